@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# The body of `make demo`: RIG plays INPUT, or else the simulated street, and its pictures go to a new folder in OUT.
+set -euo pipefail
+out=$OUT/$(date +%Y%m%d-%H%M%S)
+input=${INPUT:-}
+input=${input/#\~/$HOME}
+if [[ -z $input ]]; then
+  input=$out/simulated_input
+  fusion simulate --out "$input"
+fi
+if [[ $(< .venv/ros) == none ]]; then
+  echo "Without ROS 2 the demo runs offline."
+  exec fusion run "$RIG" "$input" --out "$out" --sequence
+fi
+exec python -m fusion_nodes.demo "$RIG" "$input" --out "$out"

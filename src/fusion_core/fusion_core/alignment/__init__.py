@@ -1,0 +1,1 @@
+"""Bringing the thermal picture onto the visible one."""

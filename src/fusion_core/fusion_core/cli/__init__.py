@@ -1,0 +1,1 @@
+"""The `fusion` command, one verb a file."""

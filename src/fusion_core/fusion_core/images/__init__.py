@@ -1,0 +1,1 @@
+"""Images: decoding, reading files, and bringing them to 8 bits."""

@@ -1,0 +1,1 @@
+"""ONNX models, their metadata and their inputs."""

@@ -1,0 +1,1 @@
+"""Running a rig over a recording, into a folder."""

@@ -1,0 +1,1 @@
+"""A generated street at dusk, for the demo, the benchmark and tests."""

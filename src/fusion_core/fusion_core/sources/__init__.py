@@ -1,0 +1,1 @@
+"""Recorded input: folders, videos and bags."""

@@ -1,0 +1,58 @@
+"""One video for each sensor, taken to start at the same moment."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import cv2
+
+from fusion_core.errors import FusionError
+from fusion_core.frames import Frame, FrameSet
+from fusion_core.images.types import check_size
+from fusion_core.rig_settings import RigSettings
+from fusion_core.sources.listing import find_subfolder, index_files
+from fusion_core.sources.source import Source
+
+_SUFFIXES = frozenset({".mp4", ".mov", ".avi", ".mkv", ".m4v", ".webm", ".mts"})
+
+
+def find_videos(folder: Path, sensors: Iterable[str]) -> dict[str, Path]:
+    """SENSOR.mp4 or the like, or the one video in a subfolder that holds no images."""
+    videos = {}
+    for sensor in sensors:
+        found = [path for key, path in index_files(folder, _SUFFIXES).items() if key == sensor]
+        if (subfolder := find_subfolder(folder, sensor)) and not index_files(subfolder):
+            found += index_files(subfolder, _SUFFIXES).values()
+        if len(found) > 1:
+            raise FusionError(f"there are several {sensor} videos: {', '.join(map(str, found))}; keep one")
+        if found:
+            videos[sensor] = found[0]
+    return videos
+
+
+class VideoSource(Source):
+    def __init__(self, path: Path, settings: RigSettings, videos: dict[str, Path]) -> None:
+        super().__init__(path, settings)
+        self._videos = videos
+        self.expected = min(int(_open(video).get(cv2.CAP_PROP_FRAME_COUNT)) for video in videos.values())
+        for sensor in settings.sensors.keys() - videos.keys():
+            self.report(f"{path} has no {sensor} video")
+
+    def __iter__(self) -> Iterator[FrameSet]:
+        streams = [_read(sensor, video) for sensor, video in self._videos.items()]
+        return self._paired(heapq.merge(*streams, key=lambda arrival: arrival[1]), lambda frame: frame)
+
+
+def _open(path: Path) -> cv2.VideoCapture:
+    capture = cv2.VideoCapture(str(path.absolute()))
+    if not capture.isOpened():
+        raise FusionError(f"{path} cannot be opened as a video")
+    check_size(int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)))
+    return capture
+
+
+def _read(sensor: str, path: Path) -> Iterator[tuple[str, int, int, Frame]]:
+    capture = _open(path)
+    while (result := capture.read())[0]:
+        stamp_ns = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
+        yield sensor, stamp_ns, stamp_ns, Frame(result[1], stamp_ns, sensor)

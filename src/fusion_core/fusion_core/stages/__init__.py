@@ -1,0 +1,1 @@
+"""Stages: typed settings in, frames in, a result out."""

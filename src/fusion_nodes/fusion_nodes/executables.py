@@ -1,0 +1,23 @@
+"""Each node as a process of its own."""
+
+from fusion_nodes.detector_node import DetectorNode
+from fusion_nodes.fusion_node import FusionNode
+from fusion_nodes.player_node import PlayerNode
+from fusion_nodes.process import spin
+from fusion_nodes.synchronizer_node import SynchronizerNode
+
+
+def synchronizer() -> None:
+    spin(lambda: iter([SynchronizerNode()]))
+
+
+def fusion() -> None:
+    spin(lambda: iter([FusionNode()]))
+
+
+def detector() -> None:
+    spin(lambda: iter([DetectorNode()]))
+
+
+def player() -> None:
+    spin(lambda: iter([PlayerNode()]))

@@ -1,0 +1,91 @@
+"""The one builder behind every rig's launch file."""
+
+from pathlib import Path
+from typing import Any
+
+from ament_index_python import get_package_share_directory
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
+from launch.event_handlers import OnProcessExit
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from fusion_core.rig_settings import STAGES, load_rig
+from fusion_nodes.environment import BAD_SETUP_EXIT_CODE, large_frame_environment
+
+_FLAGS = {
+    "composed": ("true", "One process that hands frames over in memory; false gives each node its own."),
+    "rviz": ("false", "Open rviz on the outputs."),
+    "loop": ("true", "Play `bag` again when it ends."),
+    "use_sim_time": ("false", "Follow /clock, which the player then publishes."),
+}
+
+
+def describe_rig(rig: str) -> LaunchDescription:
+    overrides = {f"{sensor}_topic": f"The {sensor} image topic." for sensor in load_rig(rig).sensors} | {
+        "model": "`fast` or `paper`, for the whole rig.",
+        **{f"{stage}_model": f"The {stage} model: a name or an ONNX file." for stage in STAGES},
+        "device": "auto, cpu, cuda, tensorrt or openvino.",
+        "alignment": "An alignment file from `fusion align`.",
+    }
+    arguments = {
+        "config": (rig, "A rig file."),
+        "bag": ("", "A bag or a folder to play as the sensors."),
+        "namespace": ("", "The namespace of every node and topic."),
+        **_FLAGS,
+        **{name: ("", f"{text} Empty keeps the rig file's.") for name, text in overrides.items()},
+    }
+
+    def start(context: LaunchContext) -> list[Any]:
+        values = {name: context.launch_configurations[name] for name in arguments}
+        flags = {name: _parse_flag(name, values[name]) for name in _FLAGS}
+        parameters = {name: _text(values[name]) for name in ("config", *overrides) if values[name]}
+        parameters["use_sim_time"] = flags["use_sim_time"]
+        common = {
+            "namespace": values["namespace"] or None,
+            "output": "screen",
+            "additional_env": large_frame_environment(),
+        }
+        executables = ["rig"] if flags["composed"] else ["synchronizer", *STAGES]
+        actions = [
+            Node(
+                package="fusion_nodes",
+                executable=name,
+                parameters=[parameters],
+                respawn=True,
+                respawn_delay=1.0,
+                **common,
+            )
+            for name in executables
+        ]
+        if values["bag"]:
+            playing = {"input": _text(values["bag"]), "loop": flags["loop"]}
+            actions.append(
+                Node(package="fusion_nodes", executable="player", parameters=[parameters | playing], **common)
+            )
+        handlers = [
+            RegisterEventHandler(OnProcessExit(target_action=node, on_exit=_stop_on_bad_setup)) for node in actions
+        ]
+        if flags["rviz"]:
+            layout = Path(get_package_share_directory("fusion_nodes")) / "config" / f"{rig}.rviz"
+            actions.append(Node(package="rviz2", executable="rviz2", arguments=["-d", str(layout)], **common))
+        return [*handlers, *actions]
+
+    declarations = [DeclareLaunchArgument(n, default_value=v, description=text) for n, (v, text) in arguments.items()]
+    return LaunchDescription([*declarations, OpaqueFunction(function=start)])
+
+
+def _text(value: str) -> Any:
+    """Kept as text even where it reads like a number."""
+    return ParameterValue(value, value_type=str)
+
+
+def _parse_flag(name: str, value: str) -> bool:
+    if value.lower() not in ("true", "false", "1", "0"):
+        raise ValueError(f"{name} must be true or false, not '{value}'")
+    return value.lower() in ("true", "1")
+
+
+def _stop_on_bad_setup(event: Any, _context: LaunchContext) -> Any:
+    """A node that crashed is started again, but a wrong setting would only fail again."""
+    return Shutdown(reason="a node could not be set up") if event.returncode == BAD_SETUP_EXIT_CODE else None

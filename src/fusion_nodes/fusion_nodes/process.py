@@ -1,0 +1,40 @@
+"""Running nodes as a process that starts with a clear error or ends cleanly."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from fusion_core.errors import FusionError
+from fusion_nodes.environment import BAD_SETUP_EXIT_CODE, large_frame_environment
+
+
+def spin(build: Callable[[], Iterator[Any]]) -> None:
+    """`build` yields nodes that have `start()` and `finished`. They run until a signal, or until one finishes."""
+    os.environ.update(large_frame_environment())
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    executor, nodes = SingleThreadedExecutor(), []
+    try:
+        for node in build():
+            nodes.append(node)
+            executor.add_node(node)
+            node.start()
+        while not stop.is_set() and not any(node.finished for node in nodes):
+            executor.spin_once(timeout_sec=0.1)
+    except FusionError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(BAD_SETUP_EXIT_CODE)
+    finally:
+        executor.shutdown()
+        for node in reversed(nodes):
+            node.destroy_node()
+        rclpy.shutdown()

@@ -1,0 +1,38 @@
+"""fusion-train check"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from fusion_core.cli.common import RigOption, messages, output
+from fusion_core.errors import FusionError
+from fusion_core.rig import Rig
+from fusion_core.rig_settings import load_rig
+from fusion_core.sources.listing import find_subfolder
+from fusion_training.data.checking import SPLITS, check_data
+from fusion_training.data.layout import locate, read_classes
+
+
+def check(
+    data: Annotated[Path, Argument(help="The folder that holds train/ and val/.")], rig: RigOption = "uav"
+) -> None:
+    """Name unpaired files, size mismatches, boxes out of range, and near-duplicates across splits."""
+    root, settings = locate(data), load_rig(rig)
+    splits = [split for name in SPLITS if (split := find_subfolder(root, name))]
+    labelled = any(find_subfolder(split, "labels") for split in splits)
+    classes = (read_classes(root) or Rig(settings).stages["detector"].model.metadata.labels) if labelled else None
+    report_check(root, settings.sensor_names, classes)
+
+
+def report_check(root: Path, sensors: Sequence[str], classes: Sequence[str] | None) -> None:
+    findings = check_data(root, sensors, classes)
+    for kind, colour, lines in (("warning", "yellow", findings.warnings), ("error", "red", findings.errors)):
+        for line in lines:
+            messages.print(f"{kind}: {line}", style=colour)
+    if findings.errors:
+        raise FusionError(f"{root} has {len(findings.errors)} fault(s), listed above")
+    output.print(
+        f"{root}: {', '.join(f'{count} {split}' for split, count in findings.frames.items())} frames, no faults"
+    )

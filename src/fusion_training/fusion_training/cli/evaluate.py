@@ -1,0 +1,52 @@
+"""fusion-train evaluate"""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from fusion_core.cli.common import AsJson, Assignments, RigOption, rig_from_options
+from fusion_core.rig import Rig
+from fusion_training.cli.tables import print_scores
+from fusion_training.data.layout import TIMES_OF_DAY, list_labelled, locate, read_classes
+from fusion_training.detection import scoring
+
+
+def evaluate(
+    split: Annotated[Path, Argument(help="A labelled split, such as msrs/val.")],
+    model: Annotated[str, Option(help="A shipped detector's name, or an ONNX file.")] = "fast",
+    as_json: AsJson = False,
+    rig: RigOption = "uav",
+    assignments: Assignments = None,
+) -> None:
+    """Score a detector by class: with all sensors, each alone, and out of line; by day and night where names say."""
+    options = {"detector.model": model, "detector.min_score": scoring.LEAST_SCORE, "detector.track": False}
+    built, split = Rig(rig_from_options(rig, assignments, options)), locate(split)
+    labels = read_classes(split.resolve().parent) or built.stages["detector"].model.metadata.labels
+    examples = list_labelled(split, built.settings.sensor_names, labels)
+    recorded = [sensor for sensor in built.settings.sensors if any(sensor in e.files for e in examples)]
+    rows = {}
+    for name, condition in scoring.conditions(recorded).items():
+        outcomes = scoring.detect(built, examples, condition)
+        rows[name] = _flatten(scoring.score(outcomes, labels))
+        for time, pattern in TIMES_OF_DAY.items() if "shifted" not in name else ():
+            part = [outcome for outcome in outcomes if re.fullmatch(pattern, outcome.name)]
+            if any(len(outcome.truth) for outcome in part):
+                rows[f"{name}, {time}"] = _flatten(scoring.score(part, labels))
+    print_scores(
+        f"{model} on {split}; each class as mAP50 / mAP50-95 (boxes)", rows if as_json else _compact(rows), as_json
+    )
+
+
+def _flatten(scores: dict[str, Any]) -> dict[str, Any]:
+    best = scores.pop("best_f1")
+    return scores | {"best min_score": best["min_score"], "precision": best["precision"], "recall": best["recall"]}
+
+
+def _compact(rows: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    return {
+        name: {key: value for key, value in row.items() if key != "classes"}
+        | {label: f"{c['mAP50']:.3f} / {c['mAP50-95']:.3f} ({c['boxes']})" for label, c in row["classes"].items()}
+        for name, row in rows.items()
+    }

@@ -1,0 +1,32 @@
+"""fusion-train score"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from fusion_core.cli.common import AsJson, progress
+from fusion_core.images.codecs import write_image
+from fusion_training.cli.tables import print_scores
+from fusion_training.data.layout import list_complete, locate
+from fusion_training.fusion.comparison import SENSORS, compare, open_method
+
+_SHEET_ROWS = 6
+
+
+def score(
+    split: Annotated[Path, Argument(help="A folder with aligned `visible` and `thermal` subfolders.")],
+    methods: Annotated[list[str] | None, Argument(help="Model names, ONNX files, or folders of fused images.")] = None,
+    sheet: Annotated[Path | None, Option(help="Draw a comparison sheet into this .jpg or .png.")] = None,
+    sequence: Annotated[bool, Option("--sequence", help="The pairs are consecutive frames: measure flicker.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Score fusion by EN, AG, SF, Qabf, VIF, MI and SCD, beside three baselines that need no model."""
+    pairs = list_complete(locate(split), SENSORS)
+    shown = [pair.name for pair in pairs[:: -(-len(pairs) // _SHEET_ROWS)]]
+    opened = {name: open_method(name) for name in methods or ["fast"]}
+    with progress() as bar:
+        scores, picture = compare(bar.track(pairs, description="Scoring"), opened, shown, sequence)
+    print_scores(f"{len(pairs)} pairs of {split}", scores, as_json)
+    if sheet:
+        write_image(sheet, picture)

@@ -1,0 +1,1 @@
+"""Data sets: layout, labels, checks and downloads."""

@@ -1,0 +1,35 @@
+"""Endless seeded samples: sample N is the same on every run, process and resume."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from torch.utils.data import Dataset
+
+from fusion_core.images.types import Image
+from fusion_training.data.layout import Example
+
+CACHE_BYTES = 2 << 30
+
+
+class Samples(Dataset[Any], ABC):
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+        self._cache: dict[int, dict[str, Image]] = {}
+        self._cached_bytes = 0
+
+    def __getitem__(self, index: int) -> Any:
+        return self.draw(np.random.default_rng([self._seed, index]))
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator) -> Any: ...
+
+    def pictures(self, example: Example) -> dict[str, Image]:
+        """Decoded once while the cache has room. Callers must not write to the arrays."""
+        pictures = self._cache.get(id(example))
+        if pictures is None:
+            pictures = example.pictures()
+            if self._cached_bytes < CACHE_BYTES:
+                self._cache[id(example)] = pictures
+                self._cached_bytes += sum(picture.nbytes for picture in pictures.values())
+        return dict(pictures)

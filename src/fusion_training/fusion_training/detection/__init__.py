@@ -1,0 +1,1 @@
+"""Detectors: network, samples and scoring."""

@@ -1,0 +1,49 @@
+"""The settings of a detector's training run."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveFloat
+
+from fusion_core.sensors import SensorName
+from fusion_core.settings import Settings
+from fusion_training.recipe import Chance, Recipe, Side, Source
+
+
+class LabelledSource(Source):
+    weight: PositiveFloat = 1.0
+    """Its share of the samples, relative to the other sources."""
+    aerial: bool = False
+    """Seen from above, so that crops may be turned upside down."""
+    zoom: tuple[PositiveFloat, PositiveFloat] = (0.6, 1.6)
+    """Range of scales, where 1 is the scale that the model runs at."""
+
+
+class Augmentation(Settings):
+    """The chance of each effect for one crop."""
+
+    centre_on_object: Chance = 0.75
+    paste: Chance = 0.4
+    """Objects from other frames of the same source, rare classes first."""
+    drop_sensor: Chance = 0.25
+    """One of the recorded sensors is left out."""
+    invent_sensor: Chance = 0.35
+    """A sensor that was not recorded is stood in for by false tones of the one that was."""
+    misalign: Chance = 0.3
+    """The sensors after the first are shifted by a few pixels."""
+    thermal_gain: Chance = 0.35
+    blur: Chance = 0.1
+    noise: Chance = 0.1
+
+
+class DetectorRecipe(Recipe):
+    task: Literal["detector"]
+    sensors: list[SensorName] = Field(min_length=1)
+    labels: list[str] = Field(min_length=1)
+    """Class names, in the order of YOLO label files' class numbers."""
+    sources: list[LabelledSource] = Field(min_length=1)
+    input_side: Side = 512
+    """The long side that images are scaled to at run time."""
+    crop: tuple[Side, Side] = (320, 256)
+    min_score: Chance = 0.35
+    """The model's default threshold."""
+    augmentation: Augmentation = Augmentation()

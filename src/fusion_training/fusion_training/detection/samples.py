@@ -1,0 +1,184 @@
+"""Augmented crops with boxes, from sets that recorded all of the detector's sensors or only one."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from fusion_core.images.levels import luminance
+from fusion_core.images.types import Array, Image, size_of
+from fusion_core.models.standardize import standardizing_table, write_planes
+from fusion_core.sensors import SENSORS
+from fusion_training.data import cameras
+from fusion_training.data.layout import Example, list_labelled, locate
+from fusion_training.data.samples import Samples
+from fusion_training.detection.recipe import DetectorRecipe, LabelledSource
+
+_LEAST_VISIBLE_SHARE = 0.25
+_LEAST_SIDE_PX = 3
+_DARK_LEVEL = 45
+"""Below this mean a visible frame does not show all that is labelled, so it is never used alone."""
+_PASTE_MARGIN = 0.2
+
+
+@dataclass
+class Crop:
+    pictures: dict[str, Image]
+    thumbnails: dict[str, Image]
+    """Of the whole frames, which is what a camera's gain and the standardization depend on."""
+    boxes: Array
+    """Class, left, top, right, bottom, in pixels."""
+
+
+class _Pool:
+    """A source's frames, and its objects weighted so that rare classes come up more often."""
+
+    def __init__(self, source: LabelledSource, recipe: DetectorRecipe) -> None:
+        self.source = source
+        self.examples = list_labelled(locate(source.path) / "train", recipe.sensors, recipe.labels)
+        self.objects = [(e, box) for e in self.examples if e.boxes is not None for box in e.boxes]
+        classes = np.array([box[0] for _, box in self.objects], int)
+        weights = [np.bincount(classes)[classes] ** -0.7, [len(e.boxes) ** -0.5 for e, _ in self.objects]]  # type: ignore[arg-type]
+        self._cumulative = np.prod(weights, axis=0).cumsum()
+
+    def pick_object(self, rng: Generator) -> tuple[Example, Array]:
+        return self.objects[np.searchsorted(self._cumulative, rng.uniform(0, self._cumulative[-1]))]
+
+
+class DetectorSamples(Samples):
+    def __init__(self, recipe: DetectorRecipe) -> None:
+        super().__init__(recipe.seed)
+        self._recipe, self._chances = recipe, recipe.augmentation
+        self._pools = [_Pool(source, recipe) for source in recipe.sources]
+        weights = np.array([source.weight for source in recipe.sources])
+        self._shares = weights / weights.sum()
+
+    def draw(self, rng: Generator) -> tuple[Array, Array]:
+        """Standardized planes, and boxes as in `Crop`."""
+        pool = self._pools[rng.choice(len(self._pools), p=self._shares)]
+        crop = self._crop(rng, pool)
+        if pool.objects and rng.random() < self._chances.paste:
+            for _ in range(rng.integers(1, 4)):
+                self._paste(rng, pool, crop)
+        self._vary_sensors(rng, crop)
+
+        width, height = self._recipe.crop
+        stack = []
+        for sensor in self._recipe.sensors:
+            planes = np.zeros((SENSORS[sensor].channels, height, width), np.float32)
+            if sensor in crop.pictures:
+                picture, thumbnail = self._vary_camera(rng, sensor, crop.pictures[sensor], crop.thumbnails[sensor])
+                table = standardizing_table(thumbnail) * cameras.log_uniform(rng, 0.75, 1.3) + rng.normal(0, 0.15)
+                write_planes(picture, table.astype(np.float32), planes)
+            stack.append(planes)
+        return np.concatenate(stack), crop.boxes
+
+    def _scale(self, rng: Generator, pool: _Pool, picture: Image) -> Array:
+        """Signed scales along x and y: zoom, a little stretch, and flips."""
+        zoom = cameras.log_uniform(rng, *pool.source.zoom) * self._recipe.input_side / max(picture.shape[:2])
+        stretch = cameras.log_uniform(rng, 0.88, 1.14)
+        flips = rng.choice([-1, 1]), rng.choice([-1, 1]) if pool.source.aerial else 1
+        return np.array([zoom * stretch, zoom / stretch]) * flips
+
+    def _crop(self, rng: Generator, pool: _Pool) -> Crop:
+        canvas = np.array(self._recipe.crop)
+        if pool.objects and rng.random() < self._chances.centre_on_object:
+            example, box = pool.pick_object(rng)
+            focus = (box[1:3] + box[3:]) / 2
+        else:
+            example, focus = pool.examples[rng.integers(len(pool.examples))], rng.uniform(0, 1, 2)
+        pictures = self.pictures(example)
+        first = next(iter(pictures.values()))
+        size, scale = np.array(size_of(first)), self._scale(rng, pool, first)
+        half = np.minimum(canvas / 2 / np.abs(scale), size / 2)
+        centre = np.clip(focus * size + rng.uniform(-0.8, 0.8, 2) * half, half, size - half)
+        linear = np.diag(scale)
+        if pool.source.aerial and rng.random() < 0.3:
+            linear = linear[::-1]
+        offset = canvas / 2 - linear @ centre
+
+        crop = Crop({}, {}, _move_boxes(example, size, linear, offset, canvas))
+        for index, (sensor, picture) in enumerate(pictures.items()):
+            shift = rng.normal(0, 3, 2) if index and rng.random() < self._chances.misalign else 0
+            matrix = np.column_stack([linear, offset + shift + (linear.sum(1) - 1) / 2])
+            thumbnail = crop.thumbnails[sensor] = np.ascontiguousarray(picture[::6, ::6])
+            fill = (float(thumbnail.mean()),) * 3
+            crop.pictures[sensor] = cv2.warpAffine(picture, matrix, self._recipe.crop, borderValue=fill)
+        return crop
+
+    def _paste(self, rng: Generator, pool: _Pool, crop: Crop) -> None:
+        """Blend one object in, with a margin of its own background and any neighbours that lie in that margin."""
+        example, box = pool.pick_object(rng)
+        pictures = self.pictures(example)
+        if pictures.keys() != crop.pictures.keys():
+            return
+        first = next(iter(pictures.values()))
+        size, scale = np.array(size_of(first)), self._scale(rng, pool, first)
+        margin = (box[3:] - box[1:3]) * size * _PASTE_MARGIN + 4
+        corner, extent = box[1:3] * size - margin, (box[3:] - box[1:3]) * size + 2 * margin
+        patch_size = np.ceil(extent * np.abs(scale)).astype(int)
+        if (patch_size > np.array(self._recipe.crop) * 0.7).any() or (patch_size < 4).any():
+            return
+        place = rng.integers(0, np.array(self._recipe.crop) - patch_size)
+        if ((crop.boxes[:, 1:3] < place + patch_size) & (crop.boxes[:, 3:] > place)).all(1).any():
+            return
+        linear, offset = np.diag(scale), patch_size / 2 - scale * (corner + extent / 2)
+        across, down = (
+            np.clip(np.minimum(np.arange(side), np.arange(side)[::-1]) / fade, 0, 1).astype(np.float32)
+            for side, fade in zip(patch_size, margin * np.abs(scale) * 0.8, strict=True)
+        )
+        alpha = np.outer(down, across)
+        matrix = np.column_stack([linear, offset + (scale - 1) / 2])
+        for sensor, picture in pictures.items():
+            patch = cv2.warpAffine(picture, matrix, tuple(patch_size), borderMode=cv2.BORDER_REPLICATE)
+            target = crop.pictures[sensor][place[1] : place[1] + patch_size[1], place[0] : place[0] + patch_size[0]]
+            patch = cv2.add(patch, (0.7 * (np.median(target[::3, ::3]) - np.median(patch[::3, ::3])),) * 4)
+            target[:] = cv2.blendLinear(patch, np.ascontiguousarray(target), alpha, 1 - alpha)
+        pasted = _move_boxes(example, size, linear, offset, patch_size, least_share=0.5)
+        crop.boxes = np.concatenate([crop.boxes, pasted + np.array([0, *place, *place], np.float32)])
+
+    def _vary_sensors(self, rng: Generator, crop: Crop) -> None:
+        recorded = list(crop.pictures)
+        missing = [sensor for sensor in self._recipe.sensors if sensor not in recorded]
+        if len(recorded) > 1 and rng.random() < self._chances.drop_sensor:
+            readable = [s for s in recorded if SENSORS[s].radiometric or crop.thumbnails[s].mean() > _DARK_LEVEL]
+            if readable:
+                kept = readable[0 if rng.random() < 0.8 else rng.integers(len(readable))]
+                crop.pictures = {kept: crop.pictures[kept]}
+        elif missing and rng.random() < self._chances.invent_sensor:
+            invented = cameras.false_tones(rng, luminance(crop.pictures[recorded[0]]), SENSORS[missing[0]].channels)
+            crop.pictures[missing[0]] = cv2.GaussianBlur(invented, (3, 3), rng.uniform(0.4, 1.2))
+            crop.thumbnails[missing[0]] = np.ascontiguousarray(invented[::4, ::4])
+
+    def _vary_camera(self, rng: Generator, sensor: str, picture: Image, thumbnail: Image) -> tuple[Image, Image]:
+        if SENSORS[sensor].radiometric and rng.random() < self._chances.thermal_gain:
+            table = cameras.automatic_gain(rng, thumbnail)
+        else:
+            gain, gamma = cameras.log_uniform(rng, 0.7, 1.4), cameras.log_uniform(rng, 0.65, 1.4)
+            table = cameras.exposure(rng, gain, gamma, SENSORS[sensor].channels)
+        if picture.ndim == 3 and rng.random() < 0.3:  # clothes and paint come in any colour
+            picture = np.ascontiguousarray(picture[..., rng.permutation(3)])
+        picture = cv2.LUT(picture, table)
+        if rng.random() < self._chances.blur:
+            picture = cv2.GaussianBlur(picture, (5, 5), rng.uniform(0.5, 1.4))
+        if rng.random() < self._chances.noise:
+            picture = cameras.add_noise(rng, picture, rng.uniform(0.02, 0.15) * float(thumbnail.std()))
+        return picture, cv2.LUT(thumbnail, table)
+
+
+def _move_boxes(
+    example: Example,
+    size: Array,
+    linear: Array,
+    offset: Array,
+    canvas: Array,
+    least_share: float = _LEAST_VISIBLE_SHARE,
+) -> Array:
+    """The example's boxes on the canvas, clipped to it, less those that are mostly outside."""
+    assert example.boxes is not None
+    corners = np.sort((example.boxes[:, 1:].reshape(-1, 2, 2) * size) @ linear.T + offset, axis=1)
+    clipped = np.clip(corners, 0, canvas)
+    sides, whole = np.diff(clipped, axis=1)[:, 0], np.diff(corners, axis=1)[:, 0]
+    kept = (sides.prod(1) >= least_share * whole.prod(1)) & (sides.min(1) >= _LEAST_SIDE_PX)
+    return np.column_stack([example.boxes[:, 0], clipped.reshape(-1, 4)])[kept].astype(np.float32)

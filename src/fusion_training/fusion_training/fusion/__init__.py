@@ -1,0 +1,1 @@
+"""Image fusion: networks, losses, samples and metrics."""

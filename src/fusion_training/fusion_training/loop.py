@@ -1,0 +1,136 @@
+"""The one training loop, on Accelerate: a CPU, a GPU, or several processes under torchrun."""
+
+import math
+import os
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import cv2
+import torch
+from accelerate import Accelerator
+from accelerate.utils import send_to_device, set_seed
+from torch import Tensor, nn
+from torch.utils.data import DataLoader
+
+from fusion_core.errors import FusionError
+from fusion_training.checkpoint import FILE_NAME, Checkpoint
+from fusion_training.optimizers import make_optimizer
+from fusion_training.recipe import Schedule
+from fusion_training.task import Task
+
+_CLIP_NORM = 10.0
+_HISTORY_POINTS = 200
+
+
+def rate_at(schedule: Schedule, step: int) -> float:
+    warmup = min(1.0, (step + 1) / max(schedule.warmup_steps, 1))
+    cosine = 0.01 + 0.99 * (1 + math.cos(math.pi * step / schedule.steps)) / 2
+    return schedule.rate * warmup * (cosine if schedule.decay == "cosine" else 1.0)
+
+
+def start_accelerator(schedule: Schedule) -> Accelerator:
+    on_gpu = torch.cuda.is_available()
+    if on_gpu:
+        precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    else:
+        precision = "bf16" if torch.cpu._is_avx512_bf16_supported() else "no"
+    return Accelerator(cpu=not on_gpu, mixed_precision=precision if schedule.mixed_precision else "no")
+
+
+class Trainer:
+    """Trains a task into `folder`, from the checkpoint there if there is one."""
+
+    def __init__(self, task: Task[Any], network: nn.Module, folder: Path, accelerator: Accelerator) -> None:
+        self._task, self._path, self._accelerator = task, folder / FILE_NAME, accelerator
+        self._schedule: Schedule = task.recipe.schedule
+        self._network = network.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._average = {name: value.clone() for name, value in network.state_dict().items()}
+        self._optimizer = make_optimizer(network, self._schedule)
+        self.state = Checkpoint(task.recipe.model_dump(mode="json"), 0, 0.0, self._hardware(), [], {})
+        if self._path.exists():
+            self._resume(Checkpoint.load(self._path))
+
+    def run(self, on_step: Callable[[int, float], None]) -> None:
+        accelerator, schedule, state = self._accelerator, self._schedule, self.state
+        torch.set_flush_denormal(True)
+        cv2.setNumThreads(1)
+        network, optimizer = accelerator.prepare(self._network.train(), self._optimizer)
+        recent: dict[str, list[float]] = defaultdict(list)
+        began_s = time.monotonic() - state.seconds
+        for batch in self._batches():
+            set_seed((self._task.recipe.seed + state.step) % 2**32, device_specific=True)
+            for group in optimizer.param_groups:
+                group["lr"] = rate_at(schedule, state.step)
+            losses = self._task.losses(network, send_to_device(batch, accelerator.device))
+            total = torch.stack(list(losses.values())).sum()
+            if not total.isfinite():
+                raise FusionError(f"the loss became {total.item()} at step {state.step}; lower schedule.rate")
+            accelerator.backward(total)
+            accelerator.clip_grad_norm_(network.parameters(), _CLIP_NORM)
+            optimizer.step()
+            optimizer.zero_grad()
+            state.step += 1
+            self._update_average()
+
+            for name, loss in losses.items():
+                recent[name].append(loss.item())
+            finished = state.step == schedule.steps
+            if finished or state.step % max(1, schedule.steps // _HISTORY_POINTS) == 0:
+                state.history.append({"step": state.step} | {n: sum(v) / len(v) for n, v in recent.items()})
+                recent.clear()
+            if accelerator.is_main_process:
+                state.seconds = time.monotonic() - began_s
+                if finished or state.step % schedule.checkpoint_steps == 0:
+                    self._save()
+                on_step(state.step, total.item())
+        accelerator.wait_for_everyone()
+
+    def _batches(self) -> DataLoader[Any]:
+        """Each process takes its own slice of each step's sample numbers."""
+        schedule, rank, processes = self._schedule, self._accelerator.process_index, self._accelerator.num_processes
+        firsts = ((step * processes + rank) * schedule.batch for step in range(self.state.step, schedule.steps))
+        spare_cores = (os.cpu_count() or 1) // max(torch.cuda.device_count(), 1) - 1
+        on_gpu = self._accelerator.device.type == "cuda"
+        return DataLoader(
+            self._task.samples(),
+            batch_sampler=(list(range(first, first + schedule.batch)) for first in firsts),
+            collate_fn=self._task.collate,
+            num_workers=min(8, max(spare_cores, 0)) * on_gpu if schedule.workers is None else schedule.workers,
+            pin_memory=on_gpu,
+        )
+
+    def _update_average(self) -> None:
+        decay = min(self._schedule.average, (1 + self.state.step) / (10 + self.state.step))
+        for name, value in self._network.state_dict().items():
+            if value.is_floating_point():
+                self._average[name].lerp_(value, 1 - decay)
+
+    def _hardware(self) -> str:
+        device, processes = self._accelerator.device, self._accelerator.num_processes
+        name = torch.cuda.get_device_name(device) if device.type == "cuda" else f"CPU ({torch.get_num_threads()} thr.)"
+        return f"{processes} x {name}"
+
+    def _save(self) -> None:
+        moments = self._optimizer.state_dict()["state"]
+        self.state.tensors = {
+            "network": self._network.state_dict(),
+            "average": self._average,
+            "optimizer": {f"{index}/{key}": value for index, entry in moments.items() for key, value in entry.items()},
+        }
+        self.state.save(self._path)
+
+    def _resume(self, saved: Checkpoint) -> None:
+        if type(self._task.recipe).model_validate(saved.recipe) != self._task.recipe:
+            raise FusionError(f"{self._path} belongs to a run with another recipe; choose a new output folder")
+        self._network.load_state_dict(saved.tensors["network"])
+        for name, value in saved.tensors["average"].items():
+            self._average[name].copy_(value)
+        moments: dict[int, dict[str, Tensor]] = defaultdict(dict)
+        for key, value in saved.tensors["optimizer"].items():
+            index, _, name = key.partition("/")
+            moments[int(index)][name] = value
+        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
+        self.state = saved
