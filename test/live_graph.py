@@ -22,7 +22,7 @@ from fusion_core.frames import Frame
 from fusion_core.images.codecs import compress
 from fusion_core.images.messages import stamp_ns
 from fusion_nodes.conversions import byte_array, header_of, image_message
-from fusion_nodes.demo import RIG
+from fusion_nodes.harness import RIG
 
 PERIOD_NS = 33_333_333
 

@@ -17,7 +17,7 @@ from fusion_core.images.messages import decode, stamp_ns
 from fusion_core.rig import Rig
 from fusion_core.rig_settings import load_rig
 from fusion_core.sources.opening import open_source
-from fusion_nodes.demo import PLAYER
+from fusion_nodes.harness import PLAYER
 
 
 @pytest.fixture
@@ -203,3 +203,10 @@ def test_the_player_loops_and_tracks_start_again(graph, street):
     graph.wait_for(lambda: len(results) > 1 and stamp_ns(results[-1]) < stamp_ns(results[-2]))
     before, after = ({d.track for d in result.detections} for result in results[-2:])
     assert max(before) < min(after)
+
+
+def test_the_live_benchmark_reports_what_came_back(graph, street):
+    assert graph.start([sys.executable, "-m", "fusion_nodes.bench", street, "--frames", 5, "--rate", 4]).wait(90) == 0
+    result = json.loads(graph.log.splitlines()[-1])
+    assert 0 < result["fusion/detections"]["returned"] <= 1
+    assert result["fusion/image"]["p50_ms"] > 0

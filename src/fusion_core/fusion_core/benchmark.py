@@ -47,7 +47,7 @@ def _baseline() -> Model | None:
 def benchmark(settings: RigSettings, size: Size = BASELINE_SIZE, seconds: float = 6.0) -> dict[str, Any]:
     """Mean milliseconds on the simulated street. A `network` is the graph alone, a `stage` is arrays to results."""
     cv2.setNumThreads(settings.threads)
-    pairs = [{s: cv2.resize(getattr(shot, s), size) for s in settings.sensors} for shot in shots(_FRAMES)]
+    pairs = [{s: cv2.resize(getattr(shot, s), size) for s in settings.sensor_names} for shot in shots(_FRAMES)]
     pairs += pairs[::-1]  # back and forth, so that tracks never jump
     rig, parts = Rig(settings), Rig(settings)
     jobs: dict[str, Callable[[dict[str, Array]], object]] = {"uav_rig": lambda pair: rig(**pair)}
@@ -60,7 +60,8 @@ def benchmark(settings: RigSettings, size: Size = BASELINE_SIZE, seconds: float 
     if baseline := _baseline():
         jobs["yolo26n"] = partial(_run_network, baseline, _noise((3, *BASELINE_SIZE[::-1])))
 
-    rounds, deadline_s = [], time.perf_counter() + seconds
+    rounds: list[Array] = []
+    deadline_s = time.perf_counter() + seconds
     while len(rounds) < _WARM_UP_ROUNDS + _LEAST_ROUNDS or time.perf_counter() < deadline_s:
         marks = [time.perf_counter()]
         for job in jobs.values():

@@ -68,8 +68,8 @@ def test_base_loss():
 
 def test_detail_loss():
     rightwards, downwards = image(*[[0, 0.1, 0.2]] * 3), image([0.6] * 3, [0.3] * 3, [0] * 3)
-    # Sobel gives 4 * 0.2 for the first and 4 * 0.6 for the second.
-    assert losses.detail_loss(rightwards, rightwards, downwards).item() == pytest.approx(2.4 - 0.8)
+    # Their slopes are 0.1 and 0.3 a pixel.
+    assert losses.detail_loss(rightwards, rightwards, downwards).item() == pytest.approx(0.3 - 0.1)
     assert losses.detail_loss(downwards, rightwards, downwards).item() == pytest.approx(0)
 
 
@@ -91,7 +91,7 @@ def test_the_published_weights(tile_loss, illumination):
     terms = {name: value.item() for name, value in task.losses(lambda pair: pair.mean(1, keepdim=True), batch).items()}
     assert terms["base"] == pytest.approx(5 * 0.3, abs=1e-4)
     assert terms.get("illumination") == pytest.approx(illumination, abs=1e-4)
-    assert task.losses(lambda _: ramp, batch)["detail"].item() == pytest.approx(50 * 0.008, abs=1e-4)
+    assert task.losses(lambda _: ramp, batch)["detail"].item() == pytest.approx(50 * 0.001, abs=1e-4)
 
 
 def test_the_published_recipes():

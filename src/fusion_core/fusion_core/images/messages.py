@@ -12,7 +12,7 @@ from fusion_core.images.types import Image, check_size
 
 # ROS names a Bayer pattern by its first cell, OpenCV by the cell one pixel in.
 _BAYER = {"rggb": "BG", "bggr": "RG", "gbrg": "GR", "grbg": "GB"}
-_COLOUR = {
+_COLOUR: dict[str, tuple[int, int | None]] = {
     "mono": (1, None),
     "bgr": (3, None),
     "rgb": (3, cv2.COLOR_RGB2BGR),

@@ -56,8 +56,8 @@ def shots(count: int, seed: int = 0) -> Iterator[Shot]:
         noise = grain[top : top + HEIGHT]
         visible = layers[..., :3] * light + glow + noise[..., :3]
         thermal = cv2.GaussianBlur(np.ascontiguousarray(layers[..., 3]), (0, 0), 1.0) + noise[..., 3]
-        visible, thermal = (picture.clip(0, 255).astype(np.uint8) for picture in (visible, thermal))
-        yield Shot(visible, thermal, np.reshape([box for box in boxes if box[3] - box[1] > 8], (-1, 5)))
+        in_view = np.reshape([box for box in boxes if box[3] - box[1] > 8], (-1, 5))
+        yield Shot(visible.clip(0, 255).astype(np.uint8), thermal.clip(0, 255).astype(np.uint8), in_view)
 
 
 def _draw(layers: Image, actor: _Actor, offset: float, time_s: float) -> list[float]:
@@ -91,10 +91,10 @@ def _scenery(rng: np.random.Generator) -> tuple[Image, Array, Array]:
                 lamps.box(x, y, x + 12, y + 16, Surface((90, 170, 215) if rng.random() < 0.3 else (0, 0, 0), 0))
         left = right + 2
     for _ in range(900):
-        x, size = rng.uniform(_PARK_X - 20, WIDTH), rng.uniform(4, 13)
-        y = rng.uniform(125 + 35 * np.sin(x / 27), 270)
-        canvas.ellipse(x, y, size, size * 0.8, Surface((40, int(rng.integers(70, 130)), 50), int(rng.integers(42, 60))))
-        lamps.ellipse(x, y, size, size * 0.8, Surface((0, 0, 0), 0))
+        across, size = rng.uniform(_PARK_X - 20, WIDTH), rng.uniform(4, 13)
+        leaves = across, rng.uniform(125 + 35 * np.sin(across / 27), 270), size, size * 0.8
+        canvas.ellipse(*leaves, Surface((40, int(rng.integers(70, 130)), 50), int(rng.integers(42, 60))))
+        lamps.ellipse(*leaves, Surface((0, 0, 0), 0))
     canvas.box(0, 270, _PARK_X, _KERB_Y, Surface((150, 150, 155), 66))
     canvas.box(_PARK_X, 270, WIDTH, _KERB_Y, Surface((50, 95, 60), 46))
     canvas.box(0, _KERB_Y, WIDTH, HEIGHT, Surface((95, 90, 90), 72))

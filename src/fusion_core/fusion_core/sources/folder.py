@@ -22,7 +22,7 @@ class FolderSource(Source):
             raise FusionError(f"{path} is not a bag, and has no subfolder of images or video called {names}")
         self.expected = len(self._groups)
         recorded = {sensor for files in self._groups for sensor in files}
-        for sensor in settings.sensors.keys() - recorded:
+        for sensor in sorted(set(settings.sensor_names) - recorded):
             self.report(f"{path} has no {sensor} images")
         for files in self._groups:
             for sensor in sorted(recorded - files.keys()):

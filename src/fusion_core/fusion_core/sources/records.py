@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
@@ -18,7 +18,7 @@ from fusion_core.rig_settings import info_topic
 IMAGE, COMPRESSED_IMAGE, CAMERA_INFO = (
     f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "CameraInfo")
 )
-_BAG_VERSION = 8
+_BAG_VERSION: Final = 8
 
 
 @dataclass(frozen=True)

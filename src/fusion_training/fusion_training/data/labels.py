@@ -70,7 +70,7 @@ def _scaled(index: int, corners: Sequence[float], size: Size | None) -> _Row:
 
 
 def _read_voc(path: Path, classes: Sequence[str], size_of: Callable[[str], Size | None]) -> dict[str, list[_Row]]:
-    root = ElementTree.parse(path).getroot()
+    root: Any = ElementTree.parse(path).getroot()
     key = pairing_key(path.stem)
     width, height = (int(float(root.findtext(f"size/{side}") or 0)) for side in ("width", "height"))
     size = (width, height) if width and height else size_of(key)

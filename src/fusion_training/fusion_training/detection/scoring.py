@@ -80,7 +80,7 @@ def score(outcomes: Sequence[Outcome], labels: Sequence[str]) -> dict[str, Any]:
     precision, scores = np.zeros((2, 10, 101, len(labels)))
     if found:
         precision, scores = _precision_curves(truths, found, len(outcomes), labels)
-    present = np.flatnonzero(counts)
+    present = np.flatnonzero(counts).tolist()
     classes = {
         labels[i]: {"boxes": int(counts[i]), "mAP50": precision[0, :, i].mean(), "mAP50-95": precision[..., i].mean()}
         for i in present

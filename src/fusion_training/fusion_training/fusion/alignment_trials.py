@@ -19,7 +19,7 @@ _GRID = np.stack(np.meshgrid(*(np.linspace(0, side - 1, 32) for side in SIZE)), 
 
 def known_warp(rng: np.random.Generator) -> Array:
     """From visible to warped thermal pixels: scale 0.4 to 1.5, rotation to 5 degrees, shifts to 15%."""
-    matrix = cv2.getRotationMatrix2D((SIZE[0] / 2, SIZE[1] / 2), rng.uniform(-5, 5), log_uniform(rng, 0.4, 1.5))
+    matrix: Array = cv2.getRotationMatrix2D((SIZE[0] / 2, SIZE[1] / 2), rng.uniform(-5, 5), log_uniform(rng, 0.4, 1.5))
     matrix[:, 2] += rng.uniform(-0.15, 0.15, 2) * SIZE
     return np.vstack([matrix, [0, 0, 1]])
 

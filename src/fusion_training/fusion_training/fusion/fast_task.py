@@ -28,17 +28,20 @@ _ENOUGH_SCD = 1.8
 class LossWeights(Settings):
     qabf: NonNegativeFloat = 1.0
     vif: NonNegativeFloat = 0.03
-    scd: NonNegativeFloat = 0.25
+    scd: NonNegativeFloat = 0.15
     darkening: NonNegativeFloat = 2.0
     washing_out: NonNegativeFloat = 2.0
+    glare: NonNegativeFloat = 0.25
     halo: NonNegativeFloat = 2.0
 
 
 class FastFusionRecipe(PairRecipe):
     task: Literal["fast_fusion"]
     crop: tuple[Side, Side] = (256, 192)
-    other_cameras: Chance = 0.3
+    other_cameras: Chance = 0.25
     """The share of crops with a blown-out or hazy visible picture and a thermal camera's own gain."""
+    glare: Chance = 0.15
+    """The share with a headlight over something warm."""
     loss: LossWeights = LossWeights()
 
 
@@ -60,6 +63,11 @@ class FastFusionSamples(Samples):
         visible, thermal = cv2.split(np.ascontiguousarray(pair[:, :: rng.choice([-1, 1])]))
         if not as_recorded:
             visible, thermal = _vary_visible(rng, visible), _vary_thermal(rng, thermal)
+        if rng.random() < self._recipe.glare:
+            visible = _add_glare(rng, visible, thermal)
+            if rng.random() < 0.5:  # a thermal camera with no gain of its own
+                contrast = cameras.log_uniform(rng, 6, 25) / max(float(thermal.std()), 6)
+                thermal = cv2.convertScaleAbs(thermal, None, contrast, rng.uniform(70, 130) - contrast * thermal.mean())
         return {"pair": np.stack([visible, thermal]).astype(np.float32) / 255}
 
 
@@ -75,11 +83,19 @@ def _vary_visible(rng: Generator, visible: Image) -> Image:
     return cv2.GaussianBlur(visible, (0, 0), rng.uniform(0.3, 1.6))
 
 
+def _add_glare(rng: Generator, visible: Image, thermal: Image) -> Image:
+    warmth = thermal[::8, ::8] * rng.uniform(0.6, 1, thermal[::8, ::8].shape)
+    row, column = np.multiply(np.unravel_index(warmth.argmax(), warmth.shape), 8) + rng.normal(0, 10, 2)
+    rows, columns = np.ogrid[: visible.shape[0], : visible.shape[1]]
+    distance = np.hypot(rows - row, (columns - column) * rng.uniform(0.6, 1)) / rng.uniform(20, 80)
+    return np.asarray((visible + 255 / np.maximum(distance, 1) ** rng.uniform(1.5, 3)).clip(0, 255), np.uint8)
+
+
 def _vary_thermal(rng: Generator, thermal: Image) -> Image:
     """Smoothed before the gain, which would otherwise turn the steps of a dark 8-bit recording into texture."""
     table = cameras.automatic_gain(rng, thermal).astype(np.float32)
     smooth = cv2.GaussianBlur(thermal.astype(np.float32), (0, 0), rng.uniform(0.4, 1.0))
-    gained = np.interp(smooth, np.arange(256), table).astype(np.float32)
+    gained: Image = np.interp(smooth, np.arange(256), table).astype(np.float32)
     sharpening = rng.uniform(0, 1.2)
     gained = cv2.addWeighted(gained, 1 + sharpening, cv2.GaussianBlur(gained, (0, 0), 2), -sharpening, 0)
     return np.asarray(gained.clip(0, 255).round(), np.uint8)
@@ -104,8 +120,9 @@ class FastFusionTask(Task[FastFusionRecipe]):
             "scd": weights.scd * (_ENOUGH_SCD - quality_losses.difference_correlation(fused, pair)).relu().mean(),
             "darkening": weights.darkening * quality_losses.darkening(fused, pair),
             "washing_out": weights.washing_out * quality_losses.washing_out(fused, pair),
+            "glare": weights.glare * quality_losses.lost_in_glare(fused, pair),
             "halo": weights.halo * quality_losses.invented_shading(fused, pair),
-            "clipping": (unclipped - fused).abs().mean(),
+            "clipping": 4 * (unclipped - fused).abs().mean(),
         }
 
     def metadata(self) -> Metadata:

@@ -60,15 +60,19 @@ class MLFFusion(nn.Module):
             self.decoder.extend([nn.Conv2d(inputs, outputs, 3, padding=1), nn.LeakyReLU(0.2)])
         self.output = nn.Conv2d(decoder[-1], 1, 1)
         for layer in self.modules():  # nine layers with no normalization do not start from torch's small default
-            if isinstance(layer, nn.Conv2d) and layer is not self.output:
+            if isinstance(layer, nn.Conv2d):
                 nn.init.kaiming_normal_(layer.weight, 0.2)
+                nn.init.zeros_(layer.bias)  # type: ignore[arg-type]
+        nn.init.zeros_(self.output.weight)  # the detail loss is blind to sign, so intensity must choose it first
 
     def forward(self, pair: Tensor) -> Tensor:
         features = list(pair.split(1, 1))
         for depth, units in enumerate(self.encoders):
             deep = [functional.leaky_relu(unit(x), 0.2) for unit, x in zip(units, features, strict=True)]  # type: ignore[call-overload]
             features = self.joins[str(depth)](features, deep) if str(depth) in self.joins else deep
-        return torch.tanh(self.output(self.decoder(torch.cat(features, 1))).float()) / 2 + 0.5
+        decoded = self.decoder(torch.cat(features, 1))
+        with torch.autocast(pair.device.type, enabled=False):  # half precision has too few levels for the picture
+            return torch.tanh(self.output(decoded.float())) / 2 + 0.5
 
 
 class IlluminationNetwork(nn.Module):

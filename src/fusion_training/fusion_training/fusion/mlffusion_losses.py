@@ -8,8 +8,9 @@ from fusion_training.fusion.quality_losses import sobel
 
 
 def gradient(images: Tensor) -> Tensor:
+    """Sobel, in levels per pixel. Left eight times as large it outweighs intensity, and thermal is learnt inverted."""
     across, down = sobel(images)
-    return across.abs() + down.abs()
+    return (across.abs() + down.abs()) / 8
 
 
 def detail_loss(fused: Tensor, visible: Tensor, thermal: Tensor) -> Tensor:

@@ -90,3 +90,17 @@ def invented_shading(fused: Tensor, pair: Tensor) -> Tensor:
         for axis in (2, 3):
             total = total + (fused.diff(dim=axis).abs() - pair.diff(dim=axis).abs().sum(1, keepdim=True)).relu().mean()
     return total
+
+
+def lost_in_glare(fused: Tensor, pair: Tensor) -> Tensor:
+    """Where the first source is burnt out, the share of the second's structure that the picture lacks.
+
+    Such places are small and their edges weak, so Qabf alone would leave them white.
+    """
+    fused, (first, second) = functional.avg_pool2d(fused, 2), functional.avg_pool2d(pair, 2).split(1, 1)
+    burnt = -functional.max_pool2d(-first, 3, 1) > 0.97
+    missing = present = fused.new_zeros(len(fused))
+    for shown, slope in zip(sobel(fused), sobel(second), strict=True):
+        missing = missing + ((slope.abs() - shown * slope.sign()).relu() * burnt).mean((1, 2, 3))
+        present = present + (slope.abs() * burnt).mean((1, 2, 3))
+    return (missing / (present + 0.002)).mean()

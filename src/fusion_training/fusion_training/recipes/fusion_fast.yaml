@@ -4,7 +4,7 @@ sources:
   - path: msrs
     credit: MSRS (Tang et al. 2022); no terms stated
 schedule:
-  steps: 4000
+  steps: 5000
   batch: 8
   rate: 0.01
   optimizer: muon
