@@ -15,7 +15,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-if find_spec("fusion_msgs"):
+if find_spec("fusion_msgs") and find_spec("fusion_nodes"):
     from fusion_nodes.environment import isolate
 
     isolate()

@@ -6,4 +6,4 @@ from fusion_nodes.launching import describe_rig
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe_rig("uav")
+    return describe_rig("uav", sensors=["visible", "thermal"], stages=["fusion", "detector"])

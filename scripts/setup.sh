@@ -12,15 +12,27 @@ venv=$PWD/.venv
 ros=${FUSION_ROS:-}
 IFS=: read -ra prefixes <<< "${AMENT_PREFIX_PATH:-}"
 for prefix in "${prefixes[@]}"; do
-  if [[ -z $ros && $prefix != "$venv" && -e $prefix/share/ament_index/resource_index/packages/rclpy ]]; then
+  if [[ -z $ros && ! -e $prefix/pyvenv.cfg && -e $prefix/share/ament_index/resource_index/packages/rclpy ]]; then
     ros=$prefix
   fi
 done
-if [[ -z $ros ]]; then
-  [[ $(uname -sm) == "Linux x86_64" ]] && ros=wheels || ros=none
+before=$(cat "$venv/ros" 2> /dev/null || true)
+if [[ -z $ros && $before == /* ]]; then
+  echo "This checkout was set up on the ROS 2 in $before. Source that first, or run 'make clean'." >&2
+  exit 1
 fi
+if [[ -z $ros && $(uname -sm) != "Linux x86_64" ]]; then
+  echo "No ROS 2 is sourced, and its wheels are for x86-64 Linux only."
+  ros=none
+fi
+headers='import os, sys, sysconfig; sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))'
+if [[ -z $ros ]] && ! { hash cmake c++ && "$python" -c "$headers"; } 2> /dev/null; then
+  echo "Building the ROS 2 messages needs cmake, a C++ compiler and Python's headers (apt: cmake g++ python3-dev)."
+  ros=none
+fi
+ros=${ros:-wheels}
 
-if [[ $(cat "$venv/ros" 2> /dev/null) != "$ros" ]]; then
+if [[ $before != "$ros" ]]; then
   python=$("$python" -c 'import os, sys; print(os.path.realpath(sys.executable))')
   rm -rf "$venv" build install
   if [[ $ros == /* ]]; then "$python" -m venv --system-site-packages "$venv"; else "$python" -m venv "$venv"; fi
@@ -67,7 +79,7 @@ if [[ $level == development ]]; then
   step development requirements/development.txt src/fusion_training/setup.cfg
 fi
 if [[ $ros == none ]]; then
-  echo "No ROS 2 is sourced and its wheels are not used here (they are for x86-64 Linux): only what needs no ROS will run."
+  echo "Set up without ROS 2: only what needs none will run."
   exit
 fi
 if [[ $ros == wheels ]]; then

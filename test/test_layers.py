@@ -1,4 +1,5 @@
 import ast
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,9 +9,9 @@ ROS = {"rclpy", "launch", "launch_ros", "message_filters", "cv_bridge", "ament_i
 TORCH = {"torch", "torchvision", "timm", "ultralytics", "accelerate"}
 
 
-def imported_by(package):
+def imported_by(package, files="*.py"):
     names = set()
-    for path in (SOURCE / package / package).rglob("*.py"):
+    for path in (SOURCE / package / package).rglob(files):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import):
                 names |= {alias.name for alias in node.names}
@@ -32,3 +33,8 @@ def test_imports_point_one_way(package, forbidden):
     assert "fusion_core" in names
     assert not names & forbidden
     assert package == "fusion_nodes" or not [name for name in names if name.endswith("_msgs")]
+
+
+def test_launching_needs_only_what_ros_itself_brings():
+    names = imported_by("fusion_nodes", "launching.py") | imported_by("fusion_nodes", "environment.py")
+    assert names - sys.stdlib_module_names == {"launch", "launch_ros", "ament_index_python", "fusion_nodes"}

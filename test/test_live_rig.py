@@ -139,6 +139,7 @@ def test_lifecycle_transitions_and_a_clean_end(graph, pair):
     process = graph.start_node()
     graph.add_cameras()
     graph.connect()
+    assert not graph.transition("fusion", "configure")
     for node in ("detector", "synchronizer"):
         assert graph.transition(node, "deactivate")
         count = len(graph.received["fusion/detections"])
@@ -182,6 +183,7 @@ def test_message_filters_policies(graph, pair, policy, offset_ns):
     ("parameters", "cause"),
     [
         ({"detector_model": "missing.onnx"}, "neither a file nor shipped"),
+        ({"a b=": "["}, "error: "),
         ({"threads": "many"}, "parameter threads"),
         pytest.param(
             {"policy": "exact"},

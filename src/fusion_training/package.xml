@@ -9,6 +9,7 @@
 
   <!-- torch, Ultralytics and the rest come from pip: see setup.cfg. -->
   <exec_depend>fusion_core</exec_depend>
+  <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

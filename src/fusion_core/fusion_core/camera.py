@@ -20,22 +20,28 @@ class Camera:
     distortion: tuple[float, ...] = ()
     model: str = "plumb_bob"
 
+    def __post_init__(self) -> None:
+        usable = len(self.intrinsics) == 9 and np.isfinite(self.intrinsics + self.distortion).all()
+        if not usable or min(self.intrinsics[0], self.intrinsics[4], *self.size) <= 0:
+            raise ValueError("a camera needs a size and nine finite intrinsics with positive focal lengths")
+        if self.distortion and len(self.distortion) not in _COEFFICIENTS.get(self.model, ()):
+            raise ValueError(f"{len(self.distortion)} coefficients do not make a '{self.model}' lens")
+
     @classmethod
     def from_info(cls, info: Any) -> "Camera | None":
         """From a CameraInfo; None where the camera is uncalibrated or its values cannot be used."""
         matrix = tuple(map(float, info.k if hasattr(info, "k") else info.K))  # ROS 1 spells them in capitals
         distortion = tuple(map(float, info.d if hasattr(info, "d") else info.D))
-        if not np.isfinite(matrix + distortion).all() or min(matrix[0], matrix[4], info.width, info.height) <= 0:
-            return None
         if not any(distortion) and info.distortion_model not in _FISHEYE:
             distortion = ()
-        elif len(distortion) not in _COEFFICIENTS.get(info.distortion_model, ()):
-            return None
         size, roi = (int(info.width), int(info.height)), info.roi
         if roi.width and roi.height:
             size = (int(roi.width), int(roi.height))
             matrix = (*matrix[:2], matrix[2] - roi.x_offset, *matrix[3:5], matrix[5] - roi.y_offset, *matrix[6:])
-        return cls(size, matrix, distortion, info.distortion_model)
+        try:
+            return cls(size, matrix, distortion, info.distortion_model)
+        except ValueError:
+            return None
 
     @property
     def matrix(self) -> Array:

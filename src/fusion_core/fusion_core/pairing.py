@@ -18,7 +18,11 @@ T = TypeVar("T")
 
 _JUMP_NS = 100_000_000
 """A sensor's stamp that goes back by more than this starts a new sequence."""
-_OTHER_CLOCK_NS = 5_000_000_000
+_GAP_NS = 5_000_000_000
+"""So does a step forward of more than this."""
+_MOST_LATENCY_S = 1.0
+"""Up to this, an offset may be a camera's delay, and is waited for. A larger one is a different clock."""
+_STUCK_REPEATS = 2
 _UNKNOWN_PERIOD_NS = 250_000_000
 _LOST_PERIODS = 2.5
 _SLOWER = 1.25
@@ -59,12 +63,24 @@ class _Stream(Generic[T]):
     queue: deque[_Entry[T]] = field(default_factory=deque)
     gaps_ns: deque[int] = field(default_factory=lambda: deque(maxlen=9))
     period_ns: float | None = None
+    first_ns: int | None = None
     last_ns: int | None = None
     last_stamp_ns: int | None = None
+    repeats: int = 0
     others_since_ns: dict[str, int] = field(default_factory=dict)
     """The time of each other sensor's first frame after this one's last. Silence is measured on their clocks,
     so that a paused or slowed recording loses no sensor."""
     lost: bool = False
+
+    def time_ns(self, own_ns: int, is_arrival: bool) -> int:
+        """Arrival times share a clock, so only an offset that may be a delay applies to them."""
+        return own_ns + (0 if is_arrival and abs(self.offset_ns) > _MOST_LATENCY_S * 1e9 else self.offset_ns)
+
+    def jumps_back_to(self, time_ns: int) -> bool:
+        """A small step back is a late frame, unless it is a short recording that starts again."""
+        if self.last_ns is None or time_ns >= self.last_ns:
+            return False
+        return self.last_ns - time_ns > _JUMP_NS or time_ns == self.first_ns
 
 
 class Pairer(Generic[T]):
@@ -77,24 +93,26 @@ class Pairer(Generic[T]):
         self._streams = {sensor: _Stream[T](round(offset * 1e9)) for sensor, offset in offsets_s.items()}
         self._queue_size = settings.queue_size
         self._max_skew_ns = round(settings.max_skew_s * 1e9)
-        self._wait_ns = round((settings.max_wait_s + max(offsets_s.values()) - min(offsets_s.values())) * 1e9)
+        spread_s = max(offsets_s.values()) - min(offsets_s.values())
+        self._wait_ns = round((settings.max_wait_s + (spread_s if spread_s <= _MOST_LATENCY_S else 0)) * 1e9)
         self._after_jump: list[tuple[str, _Entry[T]]] = []
         self._given_ns: int | None = None
         self._sequence = 0
-        self.by_arrival = settings.time_source == "arrival"
-        """Turns true by itself when a sensor leaves its stamps at zero."""
+        self.by_arrival = self._always_by_arrival = settings.time_source == "arrival"
+        """Also true for as long as a sensor's stamps stand still, at zero or elsewhere."""
         self.dropped: dict[str, Counter[str]] = {sensor: Counter() for sensor in offsets_s}
         """For each sensor, by cause: `no_partner`, `late`, `repeated_stamp` or `queue_full`."""
 
     def push(self, sensor: str, stamp_ns: int, arrival_ns: int, item: T) -> list[Match[T]]:
         stream, matches = self._streams[sensor], []
-        if stamp_ns == 0 == stream.last_stamp_ns and not self.by_arrival:
-            matches = self.flush()
-            self.by_arrival = True
+        stream.repeats = stream.repeats + (1 if stamp_ns else _STUCK_REPEATS) if stamp_ns == stream.last_stamp_ns else 0
         stream.last_stamp_ns = stamp_ns
-        entry = _Entry((arrival_ns if self.by_arrival else stamp_ns) + stream.offset_ns, arrival_ns, item)
+        by_arrival = self._always_by_arrival or any(s.repeats >= _STUCK_REPEATS for s in self._streams.values())
+        if by_arrival != self.by_arrival:
+            matches, self.by_arrival = self.flush(), by_arrival
+        entry = _Entry(stream.time_ns(arrival_ns if by_arrival else stamp_ns, by_arrival), arrival_ns, item)
         jumped = {name for name, _ in self._after_jump}
-        if sensor in jumped or (stream.last_ns is not None and entry.time_ns < stream.last_ns - _JUMP_NS):
+        if sensor in jumped or stream.jumps_back_to(entry.time_ns):
             # The other sensors may still deliver the end of the old sequence, so the new one waits for them.
             self._after_jump.append((sensor, entry))
             waiting = any(not s.lost and name not in jumped | {sensor} for name, s in self._streams.items())
@@ -106,20 +124,27 @@ class Pairer(Generic[T]):
 
     def poll(self, now_ns: int) -> list[Match[T]]:
         overdue = self._after_jump and now_ns - self._after_jump[0][1].arrival_ns >= self._wait_ns
+        oldest_ns = min((s.queue[0].arrival_ns for s in self._streams.values() if s.queue), default=now_ns)
+        if now_ns - oldest_ns > max(self._wait_ns, _LOST_PERIODS * _UNKNOWN_PERIOD_NS):
+            self._give_up_on_the_unheard()
         return (self._restart() if overdue else []) + self._drain(now_ns)
 
     def flush(self) -> list[Match[T]]:
         """All that is still held, for the end of a recording."""
         return (self._restart() if self._after_jump else []) + self._restart()
 
+    def _give_up_on_the_unheard(self) -> None:
+        for stream in self._streams.values():
+            stream.lost |= stream.last_ns is None
+
     def _restart(self) -> list[Match[T]]:
         matches = self._drain(None)
-        for stream in self._streams.values():  # a sensor that never delivered must not hold the others back
-            stream.lost |= stream.last_ns is None
+        self._give_up_on_the_unheard()
         matches += self._drain(None)
         for sensor, stream in self._streams.items():
             self._drop(sensor, len(stream.queue), "no_partner")
-            stream.last_ns, stream.lost = None, False
+            stream.lost = stream.last_stamp_ns is None  # one that has delivered may be due again, as in a loop
+            stream.first_ns = stream.last_ns = None
             stream.others_since_ns.clear()
         self._given_ns = None
         self._sequence += 1
@@ -136,6 +161,8 @@ class Pairer(Generic[T]):
                 return
             stream.gaps_ns.append(entry.time_ns - stream.last_ns)
             stream.period_ns = median_low(stream.gaps_ns)
+        else:
+            stream.first_ns = entry.time_ns
         stream.last_ns, stream.lost = entry.time_ns, False
         stream.others_since_ns.clear()
         for other in self._streams.values():
@@ -165,11 +192,10 @@ class Pairer(Generic[T]):
         matches = []
         while (pace := self._streams[pacer := self._pacer()]).queue:
             first = pace.queue[0]
-            if self._given_ns is not None and first.time_ns <= self._given_ns:
-                if self._given_ns - first.time_ns < _OTHER_CLOCK_NS:
-                    self._drop(pacer, 1, "late")
-                    continue
-                self._sequence += 1
+            step_ns = 1 if self._given_ns is None else first.time_ns - self._given_ns
+            if -_MOST_LATENCY_S * 1e9 < step_ns <= 0:
+                self._drop(pacer, 1, "late")
+                continue
             patient = now_ns is not None and now_ns - first.arrival_ns < self._wait_ns
             partners = {s: self._partner(pace, other) for s, other in self._streams.items() if other is not pace}
             if patient and not all(settled for _, settled in partners.values()):
@@ -183,6 +209,7 @@ class Pairer(Generic[T]):
                     entries[sensor] = queue.popleft()
             times = [entry.time_ns for entry in entries.values()]
             self._given_ns = first.time_ns
+            self._sequence += not 0 < step_ns <= _GAP_NS
             items = {sensor: entries[sensor].item for sensor in self._streams if sensor in entries}
             matches.append(Match(items, (max(times) - min(times)) / 1e9, self._sequence))
         return matches

@@ -49,9 +49,11 @@ class RigSettings(Settings):
     detector: DetectorSettings = DetectorSettings()
 
     @model_validator(mode="after")
-    def _check_order(self) -> "RigSettings":
+    def _check_sensors(self) -> "RigSettings":
         if len(self.sensors) > 1 and next(iter(self.sensors)) != "visible":
             raise ValueError("sensors: list `visible` first, because thermal is aligned onto it")
+        if len(set(self.topics.values())) < len(self.sensors):
+            raise ValueError("sensors: two sensors have the same topic")
         return self
 
     @property

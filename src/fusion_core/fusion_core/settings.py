@@ -102,5 +102,9 @@ def with_overrides(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> d
     for dotted, value in overrides.items():
         head, _, rest = dotted.partition(".")
         inner = result.get(head)
+        if rest and isinstance(inner, list):  # a list's items go by number, as in sources.0.aerial
+            items = with_overrides({str(index): item for index, item in enumerate(inner)}, {rest: value})
+            result[head] = list(items.values())
+            continue
         result[head] = with_overrides(inner if isinstance(inner, Mapping) else {}, {rest: value}) if rest else value
     return result

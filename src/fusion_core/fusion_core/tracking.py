@@ -1,6 +1,7 @@
 """Stable ids for detections, from motpy's Kalman tracker. It only adds ids: no box is dropped or moved."""
 
-from collections.abc import Hashable, Sequence
+import itertools
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,19 +12,36 @@ from fusion_core.detections import Detections
 from fusion_core.images.types import Array
 
 _MOST_MISSED_FRAMES = 15
+_MOST_GRIDS = 4
 _REACH = 1.5
 """How far from its predicted place an object may turn up, in units of its own size."""
 
 
 class Tracker:
-    """Ids count up from 1 and are not given again after a reset."""
+    """Ids count up from 1 and are never given again."""
 
     def __init__(self) -> None:
-        self._last_id = 0
+        self._numbers = itertools.count(1)
         self._context: Hashable = None
-        self._reset()
+        self._by_grid: dict[Hashable, _Tracks] = {}
 
-    def _reset(self) -> None:
+    def update(self, detections: Detections, sequence: int, grid: Hashable = None) -> Array:
+        """An id for each row. No track lasts across a change of `sequence` or of the labels.
+
+        Each pixel `grid` has tracks of its own, so that one frame without the main camera does not end them.
+        """
+        if self._context != (sequence, detections.labels) or len(self._by_grid) > _MOST_GRIDS:
+            self._context, self._by_grid = (sequence, detections.labels), {}
+        if grid not in self._by_grid:
+            self._by_grid[grid] = _Tracks(self._numbers)
+        for other in self._by_grid.keys() - {grid}:
+            self._by_grid[other].update(Detections())
+        return self._by_grid[grid].update(detections)
+
+
+class _Tracks:
+    def __init__(self, numbers: Iterator[int]) -> None:
+        self._numbers = numbers
         self._ids: dict[Any, int] = {}
         self._matched: dict[int, Any] = {}
         self._tracker = MultiObjectTracker(
@@ -33,11 +51,7 @@ class Tracker:
             tracker_kwargs={"max_staleness": _MOST_MISSED_FRAMES},
         )
 
-    def update(self, detections: Detections, context: Hashable) -> Array:
-        """An id for each row. No track lasts across a change of `context` or of the labels."""
-        if self._context != (context, detections.labels):
-            self._context = context, detections.labels
-            self._reset()
+    def update(self, detections: Detections) -> Array:
         boxes = detections.boxes.astype(float)
         self._tracker.step(
             [Detection(box, 1.0, int(index)) for box, index in zip(boxes, detections.classes, strict=True)]
@@ -49,7 +63,7 @@ class Tracker:
                 nearest = int(np.abs(places - boxes[row]).sum(1).argmin())
                 places[nearest] = np.inf
                 self._matched[row] = fresh[nearest]
-                self._ids[fresh[nearest]] = self._last_id = self._last_id + 1
+                self._ids[fresh[nearest]] = next(self._numbers)
         ids = np.array([self._ids[self._matched[row]] for row in range(len(boxes))], int)
         self._ids = {track: self._ids[track] for track in self._tracker.trackers}
         return ids

@@ -145,4 +145,26 @@ def test_real_uav_pairs_agree_on_one_alignment(command, data, tmp_path):
     code, printed, _ = command(main, "align", data / "uav_unaligned/val", "--out", tmp_path / "a.yaml")
     assert code == 0
     assert "5 pairs" in printed
-    assert yaml.safe_load((tmp_path / "a.yaml").read_text())["homography"][0][0] == pytest.approx(2.19, abs=0.03)
+    homography = np.array(yaml.safe_load((tmp_path / "a.yaml").read_text())["homography"])
+    for path in sorted((data / "uav_unaligned/val/thermal").iterdir())[:3]:
+        visible = read_image(path.parents[1] / f"visible/{path.stem}.jpg")
+        alone, _ = estimate([(Frame(visible), Frame(read_image(path)))])
+        assert error_px(alone.homography, homography) < 0.01 * 1920
+
+
+def test_a_file_keeps_the_lenses_that_it_was_measured_with(shot, tmp_path):
+    camera = Camera((640, 480), (520, 0, 320, 0, 520, 240, 0, 0, 1), (-0.3, 0.1, 0, 0, 0))
+    visible, bare, calibrated = Frame(shot.visible), Frame(shot.thermal), Frame(shot.thermal, camera=camera)
+    for measured, running, expected in ((calibrated, bare, camera), (bare, calibrated, None)):
+        rig = rig_with(tmp_path, Alignment.between(np.eye(3), visible, measured))
+        assert rig.process(FrameSet({"visible": visible, "thermal": running})).frames.warp.source_camera == expected
+
+
+def test_an_estimate_starts_again_when_camera_info_arrives(shot):
+    camera = Camera(SMALL, (400, 0, 160, 0, 400, 128, 0, 0, 1), (-0.01, 0, 0, 0, 0))
+    preparer = Preparer(load_rig("uav"))
+    for known in (None, camera):
+        frames = preparer(
+            FrameSet({"visible": Frame(shot.visible), "thermal": Frame(narrow(shot.thermal), camera=known)})
+        )
+        assert frames.warp.source_camera == known

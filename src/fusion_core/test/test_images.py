@@ -144,3 +144,10 @@ def test_deep_tiffs_open(tmp_path):
 def test_radiometric_tiffs_open(data):
     image = read_image(next((data / "uav_unaligned/val/thermal").iterdir()))
     assert (image.shape, image.dtype) == ((512, 640), np.uint16)
+
+
+def test_telemetry_lines_and_missing_data_do_not_widen_the_window():
+    counts = np.tile(np.linspace(29000, 30000, 640).astype("u2"), (512, 1))
+    marked = counts.copy()
+    marked[:2], marked[100:200], marked[300:310] = RNG.integers(0, 65536, (2, 640)), 0, 65535
+    assert find_window(marked, "thermal") == pytest.approx(find_window(counts, "thermal"), abs=10)

@@ -130,3 +130,37 @@ def test_any_input_uses_each_frame_once_in_order_with_bounded_memory(steps):
     for sensor in "abc":
         order = [(match.sequence, match.items[sensor][1]) for match in matches if sensor in match.items]
         assert all(earlier < later for earlier, later in pairwise(order))
+
+
+@pytest.mark.parametrize("clock_s", [37, 1.7e9])
+def test_an_offset_between_clocks_is_not_waited_for(clock_s):
+    pairer = Pairer({"visible": 0, "thermal": -clock_s}, PairingSettings())
+    events = sorted(stream("visible", 30, 3) + stream("thermal", 30, 1, clock_s=clock_s))
+    matches = [m for t, sensor, stamp in events for m in pairer.push(sensor, round(stamp * 1e9), round(t * 1e9), t)]
+    assert (len(pairs(matches)), len(matches)) == (30, 90)
+
+
+@pytest.mark.parametrize("frames", [2, 4])
+def test_a_very_short_loop_plays_on(frames):
+    once = stream("visible", 30, frames / 30) + stream("thermal", 30, frames / 30)
+    assert len(pairs(play([(t + loop * 0.2, *rest) for loop in range(5) for t, *rest in once])[0])) == 5 * frames
+
+
+def test_stamps_that_stand_still_pair_by_arrival_until_they_move():
+    frozen = [(t, s, START_S + 1 if 1 <= t < 2 else stamp) for t, s, stamp in stream("thermal", 30, 3)]
+    matches, pairer = play(stream("visible", 30, 3) + frozen)
+    assert len(pairs(matches)) >= 86
+    assert not pairer.by_arrival
+
+
+def test_a_gap_in_time_starts_a_new_sequence():
+    matches, _ = play(stream("visible", 30, 1) + stream("visible", 30, 1, first_s=1, clock_s=3600))
+    assert [match.sequence for match in matches] == [0] * 30 + [1] * 30
+
+
+def test_an_absent_sensor_delays_only_the_very_first_frames():
+    pairer = Pairer({"visible": 0, "thermal": 0}, PairingSettings())
+    for number in range(3):
+        assert not pairer.push("visible", (10 + number) * 10**8, number * 10**8, number)
+    assert len(pairer.poll(10**9)) == 3
+    assert len(pairer.push("visible", 10**9, 2 * 10**9, "looped")) == 1

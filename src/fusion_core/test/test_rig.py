@@ -153,3 +153,13 @@ def test_bad_arrays_are_named(shot):
         rig(visible=None)
     with pytest.raises(ValueError, match="N, 4"):
         Detections(np.zeros((2, 4)), np.zeros(1), np.zeros(1, int), ("a",))
+
+
+def test_a_rig_of_one_sensor(shot):
+    assert len(make_rig(sensors={"thermal": {}})(thermal=shot.thermal).detections) >= 5
+
+
+def test_one_frame_on_another_grid_does_not_end_the_tracks(shot):
+    rig = make_rig()
+    before, _, after = (rig(thermal=image).detections for image in (shot.thermal, shot.thermal[::2, ::2], shot.thermal))
+    assert before.tracks.tolist() == after.tracks.tolist() != []

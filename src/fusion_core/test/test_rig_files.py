@@ -32,11 +32,12 @@ def test_files_as_people_save_them(tmp_path, content):
         (CLEAN.replace("thermal", "termal"), "sensors.termal.*'visible' or 'thermal'"),
         (CLEAN + "detector: {}\n", "'detector' is given twice"),
         ("sensors: {thermal: {}, visible: {}}", "list `visible` first"),
+        ("sensors: {visible: {topic: a}, thermal: {topic: a}}", "same topic"),
         ("a: &a [1]\nb: [*a, *a]", "aliases"),
         ("[" * 5000, "not valid YAML"),
         ("#" * 2**21, "larger than the limit"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_fault_names_the_file_and_the_cause(tmp_path, content, cause):
     with pytest.raises(FusionError, match=f"(?s)rig.yaml.*{cause}"):

@@ -7,6 +7,8 @@ uint32 sequence         # changes when time jumps back; nothing is tracked acros
 
 # Row by row, from the second sensor's pixels to the first one's. Empty when they share a pixel grid.
 float64[] homography
-bool undistorted  # the homography holds between pixels undistorted by each camera_info
+# The lenses that those pixels are undistorted by. K is all zeros for one that is not.
+sensor_msgs/CameraInfo source_lens
+sensor_msgs/CameraInfo target_lens
 
 string note  # why a sensor that delivered is not present; usually empty

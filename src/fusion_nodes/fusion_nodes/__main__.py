@@ -29,8 +29,7 @@ def main() -> None:
         epilog="Parameters follow --ros-args, as in -p model:=paper.",
     )
     parser.add_argument("rig", nargs="?", default="uav", help="a shipped rig's name or a rig file")
-    rig = parser.parse_args(remove_ros_args(sys.argv)[1:]).rig
-    spin(lambda: compose(rig))
+    spin(lambda: compose(parser.parse_args(remove_ros_args(sys.argv)[1:]).rig))
 
 
 if __name__ == "__main__":

@@ -35,9 +35,9 @@ def image_message(image: Array, header: Any) -> Any:
     return Image(header=header, data=byte_array(np.ascontiguousarray(image).view(np.uint8).data), **image_fields(image))
 
 
-def camera_info_message(frame: Frame) -> Any:
+def camera_info_message(frame: Frame, camera: Camera | None) -> Any:
     info = CameraInfo(header=header_of(frame), width=frame.size[0], height=frame.size[1])
-    if camera := frame.camera:
+    if camera:
         info.distortion_model, info.d = camera.model, list(camera.distortion or [0.0] * 5)
         info.k, info.r, info.p = (
             camera.matrix.ravel(),
@@ -55,12 +55,17 @@ def frames_message(frames: FrameSet, sensors: Iterable[str]) -> Any:
         part = SensorFrame(sensor=sensor, present=sensor in frames.frames)
         if frame := frames.frames.get(sensor):
             assert frame.window is not None
-            part.image, part.camera_info = image_message(frame.image, header_of(frame)), camera_info_message(frame)
+            part.image, part.camera_info = (
+                image_message(frame.image, header_of(frame)),
+                camera_info_message(frame, frame.camera),
+            )
             part.black_level, part.white_level = map(float, frame.window)
         message.frames.append(part)
     if warp := frames.warp:
         message.homography = list(map(float, warp.homography))
-        message.undistorted = bool(warp.source_camera or warp.target_camera)
+        target, source = frames.frames.values()
+        message.source_lens = camera_info_message(source, warp.source_camera)
+        message.target_lens = camera_info_message(target, warp.target_camera)
     return message
 
 
@@ -75,7 +80,7 @@ def frames_from_message(message: Any) -> FrameSet:
     warp = None
     if len(message.homography):
         target, source = frames.values()
-        cameras = (source.camera, target.camera) if message.undistorted else (None, None)
+        cameras = Camera.from_info(message.source_lens), Camera.from_info(message.target_lens)
         warp = Warp(tuple(message.homography), source.size, target.size, *cameras)
     return FrameSet(frames, sequence=message.sequence, skew_s=message.skew_s, warp=warp, note=message.note)
 

@@ -2,9 +2,11 @@
 
 import os
 import random
+from pathlib import Path
 
-from fusion_core.rig_settings import CONFIG
+from ament_index_python import get_package_share_directory
 
+CONFIG = Path(get_package_share_directory("fusion_nodes")) / "config"
 BAD_SETUP_EXIT_CODE = 2
 _PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 _PROFILE_VARIABLES = (_PROFILE, "FASTDDS_DEFAULT_PROFILES_FILE")

@@ -26,4 +26,4 @@ class FusionNode(InferenceNode):
         if self._picture.wanted:
             self._picture.publish(self.stages.fuse(frames), header_of(frames.main))
         if self._camera_info.get_subscription_count():
-            self._camera_info.publish(camera_info_message(frames.main))
+            self._camera_info.publish(camera_info_message(frames.main, frames.main.camera))

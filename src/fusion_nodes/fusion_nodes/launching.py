@@ -1,17 +1,18 @@
-"""The one builder behind every rig's launch file."""
+"""The one builder behind every rig's launch file.
 
-from pathlib import Path
+It runs in the Python of the `ros2` command, which may not have fusion_core's dependencies.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
-from ament_index_python import get_package_share_directory
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
 from launch.event_handlers import OnProcessExit
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from fusion_core.rig_settings import STAGES, load_rig
-from fusion_nodes.environment import BAD_SETUP_EXIT_CODE, large_frame_environment
+from fusion_nodes.environment import BAD_SETUP_EXIT_CODE, CONFIG, large_frame_environment
 
 _FLAGS = {
     "composed": ("true", "One process that hands frames over in memory; false gives each node its own."),
@@ -21,10 +22,10 @@ _FLAGS = {
 }
 
 
-def describe_rig(rig: str) -> LaunchDescription:
-    overrides = {f"{sensor}_topic": f"The {sensor} image topic." for sensor in load_rig(rig).sensors} | {
+def describe_rig(rig: str, sensors: Sequence[str], stages: Sequence[str]) -> LaunchDescription:
+    overrides = {f"{sensor}_topic": f"The {sensor} image topic." for sensor in sensors} | {
         "model": "`fast` or `paper`, for the whole rig.",
-        **{f"{stage}_model": f"The {stage} model: a name or an ONNX file." for stage in STAGES},
+        **{f"{stage}_model": f"The {stage} model: a name or an ONNX file." for stage in stages},
         "device": "auto, cpu, cuda, tensorrt or openvino.",
         "alignment": "An alignment file from `fusion align`.",
     }
@@ -46,7 +47,7 @@ def describe_rig(rig: str) -> LaunchDescription:
             "output": "screen",
             "additional_env": large_frame_environment(),
         }
-        executables = ["rig"] if flags["composed"] else ["synchronizer", *STAGES]
+        executables = ["rig"] if flags["composed"] else ["synchronizer", *stages]
         actions = [
             Node(
                 package="fusion_nodes",
@@ -67,7 +68,7 @@ def describe_rig(rig: str) -> LaunchDescription:
             RegisterEventHandler(OnProcessExit(target_action=node, on_exit=_stop_on_bad_setup)) for node in actions
         ]
         if flags["rviz"]:
-            layout = Path(get_package_share_directory("fusion_nodes")) / "config" / f"{rig}.rviz"
+            layout = CONFIG / f"{rig}.rviz"
             actions.append(Node(package="rviz2", executable="rviz2", arguments=["-d", str(layout)], **common))
         return [*handlers, *actions]
 

@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -15,13 +15,21 @@ from fusion_core.errors import FusionError
 from fusion_nodes.environment import BAD_SETUP_EXIT_CODE, large_frame_environment
 
 
+def _end_with(error: Exception) -> NoReturn:
+    print(f"error: {error}", file=sys.stderr)
+    sys.exit(BAD_SETUP_EXIT_CODE)
+
+
 def spin(build: Callable[[], Iterator[Any]]) -> None:
     """`build` yields nodes that have `start()` and `finished`. They run until a signal, or until one finishes."""
     os.environ.update(large_frame_environment())
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # malformed --ros-args, or a parameter file that is not there
+        _end_with(error)
     executor, nodes = SingleThreadedExecutor(), []
     try:
         for node in build():
@@ -31,8 +39,7 @@ def spin(build: Callable[[], Iterator[Any]]) -> None:
         while not stop.is_set() and not any(node.finished for node in nodes):
             executor.spin_once(timeout_sec=0.1)
     except FusionError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(BAD_SETUP_EXIT_CODE)
+        _end_with(error)
     finally:
         executor.shutdown()
         for node in reversed(nodes):

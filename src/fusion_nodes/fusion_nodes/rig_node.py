@@ -103,6 +103,15 @@ class RigNode(LifecycleNode, ABC):
     def on_shutdown(self, state: Any) -> Any:
         return self.on_cleanup(state)
 
+    def _LifecycleNodeMixin__on_change_state(self, request: Any, response: Any) -> Any:
+        """rclpy lets a request for a transition that is not available end the process. Answer that it failed."""
+        try:
+            return super()._LifecycleNodeMixin__on_change_state(request, response)
+        except RuntimeError as error:
+            self.get_logger().warning(str(error))
+            response.success = False
+            return response
+
     def destroy_node(self) -> None:
         self.on_cleanup(None)
         super().destroy_node()

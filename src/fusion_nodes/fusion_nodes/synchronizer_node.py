@@ -1,5 +1,6 @@
 """Pairs the sensors' images, decodes them, and hands them to the inference nodes."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -23,6 +24,7 @@ from fusion_nodes.sensor_input import EXPLAIN_AFTER_S, SensorInput, resolve_topi
 SYNCHRONIZED_TOPIC = "fusion/synchronized"
 Listener = Callable[[FrameSet], None]
 _TICK_S = 0.05
+_PLAUSIBLE_DELAY_S = 3.0
 
 
 class SynchronizerNode(RigNode):
@@ -34,7 +36,7 @@ class SynchronizerNode(RigNode):
         self._counts: Counter[str] = Counter()
         self._undecodable: Counter[str] = Counter()
         self._decode_errors: dict[str, str] = {}
-        self._skew_s, self._note = 0.0, ""
+        self._skew_s, self._gap_s, self._note = 0.0, math.nan, ""
         self._unpaired_since_s = time.monotonic()
         self._sequence, self._match_sequence = 0, -1
 
@@ -134,17 +136,24 @@ class SynchronizerNode(RigNode):
     def _pairing_status(self) -> Status:
         values: dict[str, object] = {"skew_s": f"{self._skew_s:.4f}", **self._counts}
         level, message = (WARN, self._note) if self._note else (OK, "pairing")
-        if any(source.state != "live" for source in self._inputs.values()):
+        if len(self._inputs) < 2 or any(source.state != "live" for source in self._inputs.values()):
             self._unpaired_since_s = time.monotonic()
         elif time.monotonic() - self._unpaired_since_s > EXPLAIN_AFTER_S:
-            (first, one), *_, (last, other) = self._inputs.items()
-            level, message = (
-                ERROR,
-                (
-                    f"no frames pair up. Against {first}, {last}'s stamps need an offset of about "
-                    f"{one.clock_offset_s - other.clock_offset_s:.1f} s: set {last}_offset_s, or time_source to arrival"
-                ),
-            )
+            level, message = ERROR, self._explain_no_pairs()
         elif self._pairer.by_arrival and self.settings.synchronizer.time_source == "stamp" and not self._note:
-            level, message = WARN, "a sensor leaves its stamps at zero, so frames are paired by time of arrival"
+            level, message = (
+                WARN,
+                "a sensor leaves its stamps at zero or unchanged, so frames are paired by time of arrival",
+            )
         return Status("pairing", level, message, values)
+
+    def _explain_no_pairs(self) -> str:
+        """Measured once, so that the log gets one line and not one for each jitter."""
+        (first, one), *_, (last, other) = self._inputs.items()
+        gap_s = one.clock_offset_s - other.clock_offset_s
+        if not abs(gap_s - self._gap_s) < _TICK_S:
+            self._gap_s = gap_s
+        cure = f"set {last}_offset_s to that, or time_source to arrival"
+        if abs(self._gap_s) < _PLAUSIBLE_DELAY_S:
+            cure = f"raise max_wait_s if one camera is merely late, and if its stamps are wrong, {cure}"
+        return f"no frames pair up. On arrival, {last}'s stamps trail {first}'s by about {self._gap_s:.3f} s: {cure}"

@@ -11,7 +11,7 @@ from typing import Any
 import cv2
 import torch
 from accelerate import Accelerator
-from accelerate.utils import send_to_device, set_seed
+from accelerate.utils import broadcast_object_list, send_to_device, set_seed
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
@@ -40,6 +40,17 @@ def start_accelerator(schedule: Schedule) -> Accelerator:
     return Accelerator(cpu=not on_gpu, mixed_precision=precision if schedule.mixed_precision else "no")
 
 
+def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    """The keys of two recipes that would make two different runs."""
+    changed = []
+    for key in sorted((old.keys() | new.keys()) - {"workers", "checkpoint_steps"}):
+        if isinstance(old.get(key), dict) and isinstance(new.get(key), dict):
+            changed += [f"{key}.{inner}" for inner in _differences(old[key], new[key])]
+        elif old.get(key) != new.get(key):
+            changed.append(key)
+    return changed
+
+
 class Trainer:
     """Trains a task into `folder`, from the checkpoint there if there is one."""
 
@@ -50,8 +61,10 @@ class Trainer:
         self._average = {name: value.clone() for name, value in network.state_dict().items()}
         self._optimizer = make_optimizer(network, self._schedule)
         self.state = Checkpoint(task.recipe.model_dump(mode="json"), 0, 0.0, self._hardware(), [], {})
-        if self._path.exists():
-            self._resume(Checkpoint.load(self._path))
+        # Only the main process writes checkpoints, and other machines may not see its folder.
+        found = [Checkpoint.load(self._path) if accelerator.is_main_process and self._path.exists() else None]
+        if saved := broadcast_object_list(found)[0]:
+            self._resume(saved)
 
     def run(self, on_step: Callable[[int, float], None]) -> None:
         accelerator, schedule, state = self._accelerator, self._schedule, self.state
@@ -111,7 +124,7 @@ class Trainer:
     def _hardware(self) -> str:
         device, processes = self._accelerator.device, self._accelerator.num_processes
         name = torch.cuda.get_device_name(device) if device.type == "cuda" else f"CPU ({torch.get_num_threads()} thr.)"
-        return f"{processes} x {name}"
+        return f"{processes} x {name}, {self._accelerator.mixed_precision.replace('no', 'fp32')}"
 
     def _save(self) -> None:
         moments = self._optimizer.state_dict()["state"]
@@ -123,8 +136,8 @@ class Trainer:
         self.state.save(self._path)
 
     def _resume(self, saved: Checkpoint) -> None:
-        if type(self._task.recipe).model_validate(saved.recipe) != self._task.recipe:
-            raise FusionError(f"{self._path} belongs to a run with another recipe; choose a new output folder")
+        if changed := _differences(saved.recipe, self.state.recipe):
+            raise FusionError(f"{self._path} belongs to a run with another {', '.join(changed)}; choose a new folder")
         self._network.load_state_dict(saved.tensors["network"])
         for name, value in saved.tensors["average"].items():
             self._average[name].copy_(value)
@@ -133,4 +146,5 @@ class Trainer:
             index, _, name = key.partition("/")
             moments[int(index)][name] = value
         self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
+        saved.hardware = self.state.hardware
         self.state = saved

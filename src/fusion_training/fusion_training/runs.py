@@ -11,7 +11,8 @@ from fusion_core.models.catalogue import find_model
 from fusion_core.settings import read_yaml, suggest, validate, with_overrides
 from fusion_training.checkpoint import FILE_NAME, Checkpoint
 from fusion_training.curves import draw_curves
-from fusion_training.data.layout import locate, read_classes
+from fusion_training.data.classes import read_classes
+from fusion_training.data.layout import locate
 from fusion_training.detection.task import DetectorTask
 from fusion_training.export import export
 from fusion_training.fusion.fast_task import FastFusionTask
@@ -52,13 +53,18 @@ def load_task(name_or_path: str, overrides: Mapping[str, Any] | None = None, dat
     if not isinstance(values, dict):
         raise FusionError(f"{path} is not a recipe: it needs keys such as task, sources and schedule")
     if data:
-        values["sources"] = [{"path": data}]
+        values["sources"] = [{"path": locate(data).resolve()}]
         if "labels" in values:
             values["labels"] = read_classes(locate(data)) or values["labels"]
     return make_task(with_overrides(values, overrides or {}), path)
 
 
-def train(task: Task[Any], folder: Path, on_step: Callable[[int, float], None] = lambda *_: None) -> Path | None:
+def train(
+    task: Task[Any],
+    folder: Path,
+    on_step: Callable[[int, float], None] = lambda *_: None,
+    say: Callable[[str], None] = print,
+) -> Path | None:
     """Trains or resumes, then exports. Returns the model's path in the main process."""
     recipe = task.recipe
     accelerator = start_accelerator(recipe.schedule)
@@ -68,6 +74,10 @@ def train(task: Task[Any], folder: Path, on_step: Callable[[int, float], None] =
     if recipe.start_from and not resuming:
         task.start_from(network, find_model(task.metadata().task, recipe.start_from))
     trainer = Trainer(task, network, folder, accelerator)
+    if accelerator.is_main_process:
+        if trainer.state.step == recipe.schedule.steps and (folder / MODEL_NAME).exists():
+            raise FusionError(f"the run in {folder} has finished; choose a new folder to train again")
+        say(f"Training on {trainer.state.hardware}" + (f", resumed at step {trainer.state.step}" if resuming else ""))
 
     def after_step(step: int, loss: float) -> None:
         if step % recipe.schedule.checkpoint_steps == 0 or step == recipe.schedule.steps:

@@ -12,6 +12,7 @@ import pytest
 from fusion_core.errors import FusionError
 from fusion_core.images.codecs import compress, read_image, write_image
 from fusion_training.__main__ import main
+from fusion_training.data.classes import read_classes
 from fusion_training.data.layout import list_labelled
 from fusion_training.data.public import SETS
 from fusion_training.runs import load_task
@@ -60,6 +61,36 @@ def test_each_label_form_gives_the_same_box(tmp_path, name, text):
 def test_a_bad_label_file_is_named(tmp_path, name, text, cause):
     with pytest.raises(FusionError, match=f"{name}: .*{cause}"):
         labelled(tmp_path, name, text)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("train/labels/classes.txt", "deer\r\nwild boar\r\n\r\n"),
+        ("obj.names", "\ufeffdeer\nwild boar"),
+        ("data.yaml", "names: {1: wild boar, 0: deer}"),
+    ],
+)
+def test_class_names_are_found_where_tools_leave_them(tmp_path, name, text):
+    (tmp_path / "train/labels").mkdir(parents=True)
+    (tmp_path / name).write_text(text, "utf-8")
+    recipe = load_task("finetune", {"sources.0.aerial": True}, tmp_path).recipe
+    assert (recipe.labels, recipe.sources[0].aerial) == (["deer", "wild boar"], True)
+    (tmp_path / "classes.txt").write_text("wild boar")
+    with pytest.raises(FusionError, match="same order"):
+        read_classes(tmp_path)
+
+
+def test_extracted_pairs_are_aligned_on_the_whole_visible_frame(command, shot, tmp_path):
+    write_image(tmp_path / "in/visible/a.png", shot.visible)
+    write_image(tmp_path / "in/thermal/a.png", shot.thermal[100:400, 200:600])
+    (tmp_path / "a.yaml").write_text("homography: [[1, 0, 200], [0, 1, 100], [0, 0, 1]]")
+    arguments = main, "extract", tmp_path / "in", "--out", tmp_path / "out", "--alignment", tmp_path / "a.yaml"
+    assert command(*arguments)[0] == 0
+    thermal = read_image(tmp_path / "out/thermal/a.png")
+    np.testing.assert_array_equal(thermal[130:370, 230:570], shot.thermal[130:370, 230:570])
+    assert (thermal.shape, np.ptp(thermal[:, :190])) == ((480, 640), 0)
+    assert "exists already" in command(*arguments)[2]
 
 
 def test_the_check_names_each_fault_and_stops_training(command, street, tmp_path):

@@ -78,7 +78,7 @@ def test_against_the_reference_scorer(data):
 
 
 def test_against_vifbs_published_values(data):
-    """VIFB averages over colour channels, and stretches each image to its full range before MI."""
+    """VIFB averages over colour channels, counts one row and column less for AG, and lays RGB abreast for SF."""
     with (data / "vifb/published.csv").open() as table:
         rows = list(csv.DictReader(table))
     assert len(rows) == 9
@@ -86,12 +86,11 @@ def test_against_vifbs_published_values(data):
         names = f"fused/{row['scene']}_{row['method']}", f"visible/{row['scene']}", f"thermal/{row['scene']}"
         channels = list(zip(*(cv2.split(cv2.imread(str(data / f"vifb/{name}.jpg"))) for name in names), strict=True))
         ours = {
-            key: np.mean([metrics.score(*images)[key] for images in channels]) for key in ("EN", "SF", "Qabf", "MI")
+            key: np.mean([metrics.score(*images)[key] for images in channels]) for key in ("EN", "AG", "Qabf", "MI")
         }
-        for key, column, tolerance in (
-            ("EN", "Entropy", 1e-3),
-            ("SF", "Spatial_frequency", 1e-2),
-            ("Qabf", "Qabf", 1e-2),
-            ("MI", "Mutinf", 1e-2),
-        ):
-            assert ours[key] == pytest.approx(float(row[column]), rel=tolerance), (names[0], key)
+        height, width = channels[0][0].shape
+        ours["AG"] *= height * width / ((height - 1) * (width - 1))
+        ours["SF"] = metrics.spatial_frequency(np.hstack([fused for fused, _, _ in channels[::-1]]))
+        columns = {"EN": "Entropy", "AG": "Avg_gradient", "SF": "Spatial_frequency", "Qabf": "Qabf", "MI": "Mutinf"}
+        for key, column in columns.items():
+            assert ours[key] == pytest.approx(float(row[column]), rel=2e-3), (names[0], key)

@@ -68,8 +68,10 @@ def test_a_killed_run_resumes_to_the_same_weights(reference, root, tmp_path):
 
 
 def test_another_recipe_does_not_resume_or_overwrite_a_run(reference, root):
-    with pytest.raises(FusionError, match="another recipe"):
+    with pytest.raises(FusionError, match="another seed"):
         runs.train(runs.load_task("fusion_fast", TINY | {"seed": 1}, root), reference)
+    with pytest.raises(FusionError, match="has finished"):
+        runs.train(runs.load_task("fusion_fast", TINY | {"schedule.workers": 0}, root), reference)
 
 
 def test_two_processes_under_torchrun(root, tmp_path):
@@ -107,7 +109,7 @@ def test_each_shipped_model_loads_back_into_torch(path):
 
 def test_known_classes_and_sensors_keep_their_weights_by_name():
     networks = []
-    for overrides in ({}, {"labels": ["dog", "car"], "sensors": ["thermal"]}):
+    for overrides in ({}, {"labels": ["dog", "Car"], "sensors": ["thermal"]}):
         task = runs.load_task("finetune", overrides)
         networks.append(task.network(pretrained=False).eval())
         task.start_from(networks[-1], find_model("detector", "fast"))
@@ -119,7 +121,7 @@ def test_known_classes_and_sensors_keep_their_weights_by_name():
 def test_average_precision_by_hand():
     truth = np.array([[0, 0, 0, 10, 10], [0, 50, 50, 60, 60]], float)
     boxes = np.array([[0, 0, 10, 10], [20, 20, 30, 30], [50, 50, 60, 57.2]])
-    found = Detections(boxes, np.array([0.9, 0.8, 0.7]), np.zeros(3, int), ("a", "b"))
+    found = Detections(boxes, np.array([0.9, 0.8, 0.7]), np.zeros(3, int), ("A", "b"))
     scores = score([Outcome("x", truth, found)], ["a", "b"])
     both, first_only = (51 + 50 * 2 / 3) / 101, 51 / 101  # the last box passes five of the ten overlaps
     assert (scores["mAP50"], scores["mAP50-95"]) == pytest.approx((both, (both + first_only) / 2))

@@ -11,7 +11,7 @@ from fusion_core.rig_settings import load_rig
 from fusion_training.__main__ import main
 
 
-def lively_model(config, path):
+def lively_model(config, path, shot):
     """An untrained network scores everything alike; real batch statistics make its output follow its input."""
     from ultralytics import YOLO
 
@@ -20,12 +20,13 @@ def lively_model(config, path):
     for name, layer in model.model.named_modules():
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.momentum = 1.0
-            layer.weight.data *= 0.5
+            layer.weight.data *= 0.2
         elif (
             isinstance(layer, torch.nn.Conv2d) and layer.out_channels == 80 and layer.bias is not None and "cv3" in name
         ):
             layer.bias.data.fill_(-3)
-    model.model.train()(torch.rand(2, 3, 160, 160))
+    pictures = [cv2.resize(picture, (320, 320)) for picture in (shot.visible, np.dstack([shot.thermal] * 3))]
+    model.model.train()(torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2) / 255)
     model.save(path)
     return YOLO(path)
 
@@ -45,12 +46,12 @@ def assert_same_best_box(model, onnx, shot, **options):
     ("config", "options"), [("yolov8n.yaml", {}), ("yolo26n.yaml", {}), ("yolo26n.yaml", {"nms": False})]
 )
 def test_an_export_is_taken_as_it_is(shot, tmp_path, config, options):
-    model = lively_model(config, tmp_path / "m.pt")
+    model = lively_model(config, tmp_path / "m.pt", shot)
     assert_same_best_box(model, model.export(format="onnx", imgsz=320, simplify=False, **options), shot, **options)
 
 
 def test_a_pt_file_is_converted_in_one_command(command, shot, tmp_path):
-    model = lively_model("yolo11n.yaml", tmp_path / "m.pt")
+    model = lively_model("yolo11n.yaml", tmp_path / "m.pt", shot)
     with pytest.raises(FusionError, match="fusion-train convert"):
         Rig(load_rig("uav").changed({"detector.model": str(tmp_path / "m.pt")}))
     assert command(main, "convert", tmp_path / "m.pt", "--out", tmp_path / "out.onnx", "--side", 320)[0] == 0

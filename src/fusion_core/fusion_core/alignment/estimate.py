@@ -30,8 +30,8 @@ _LENS_TOLERANCE_PX = 6.0
 def estimate(pairs: Sequence[Pair]) -> tuple[Alignment, float]:
     """The alignment, and the share of blocks that agree with it. Raises FusionError when it is unsure."""
     visible, thermal = pairs[0]
-    if any((v.size, t.size) != (visible.size, thermal.size) for v, t in pairs):
-        raise FusionError("the frames of one sensor differ in size, so no single alignment can serve them")
+    if len({(v.size, t.size, v.camera, t.camera) for v, t in pairs}) > 1:
+        raise FusionError("the frames of one sensor differ in size or CameraInfo, so no one alignment serves them")
     greys = [(_ideal_grey(v, "visible"), _ideal_grey(t, "thermal")) for v, t in pairs]
     small = [(_bounded(v, _SEARCH_SIDE), _bounded(t, _SEARCH_SIDE)) for v, t in greys]
     searched = small[:: -(-len(small) // _MOST_SEARCHED_PAIRS)]

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import PositiveInt, field_validator
 
 from fusion_core.alignment.warp import Warp
-from fusion_core.camera import scaling_between
+from fusion_core.camera import Camera, scaling_between
 from fusion_core.errors import FusionError
 from fusion_core.frames import Frame
 from fusion_core.images.types import Array
@@ -22,8 +22,9 @@ class Alignment(Settings):
     thermal_size: tuple[PositiveInt, PositiveInt] | None = None
     visible_size: tuple[PositiveInt, PositiveInt] | None = None
     """Width and height when it was measured. With these it also serves the same cameras at another resolution."""
-    undistorted: bool = True
-    """Whether the pixels are those left after undistortion by each CameraInfo."""
+    lenses: dict[Literal["visible", "thermal"], Camera] | None = None
+    """The CameraInfo that each sensor's pixels were undistorted by; a sensor that is not listed was not undistorted.
+    Without this key, both are undistorted by the CameraInfo that they publish."""
 
     @field_validator("homography")
     @classmethod
@@ -38,11 +39,13 @@ class Alignment(Settings):
             homography=(homography / homography[2, 2]).tolist(),
             thermal_size=thermal.size,
             visible_size=visible.size,
-            undistorted=any(frame.camera and frame.camera.distortion for frame in (visible, thermal)),
+            lenses={
+                s: f.camera for s, f in (("visible", visible), ("thermal", thermal)) if f.camera and f.camera.distortion
+            },
         )
 
     def warp(self, visible: Frame, thermal: Frame) -> Warp:
-        scalings = []
+        scalings, cameras = [], []
         for sensor, frame, measured in (
             ("visible", visible, self.visible_size),
             ("thermal", thermal, self.thermal_size),
@@ -54,9 +57,10 @@ class Alignment(Settings):
                     f"{frame.size[0]}x{frame.size[1]}; run `fusion align` on this camera mode"
                 )
             scalings.append(scaling)
+            camera = frame.camera if self.lenses is None else self.lenses.get(sensor)  # type: ignore[call-overload]
+            cameras.append(camera and camera.fitted_to(frame.size))
         homography = scalings[0] @ np.array(self.homography) @ np.linalg.inv(scalings[1])
-        cameras = (thermal.camera, visible.camera) if self.undistorted else (None, None)
-        warp = Warp(tuple(homography.ravel()), thermal.size, visible.size, *cameras)
+        warp = Warp(tuple(homography.ravel()), thermal.size, visible.size, cameras[1], cameras[0])
         if any(part.stop - part.start < 2 for part in warp.covered):
             raise FusionError("the alignment puts the thermal picture outside the visible one")
         return warp

@@ -23,19 +23,22 @@ class OnlineAligner:
 
     def __call__(self, visible: Frame, thermal: Frame) -> Alignment:
         """The best alignment so far. Raises FusionError, saying why, while there is none."""
-        if self._attempt is None or self._attempt.sizes != (visible.size, thermal.size):
-            self._attempt = _Attempt((visible.size, thermal.size))
+        sizes, cameras = (visible.size, thermal.size), (visible.camera, thermal.camera)
+        if self._attempt is None or (self._attempt.sizes, self._attempt.cameras) != (sizes, cameras):
+            self._attempt = _Attempt(sizes, cameras)
         attempt = self._attempt
-        if attempt.offer((visible, thermal)) and self._busy.acquire(blocking=False):
+        attempt.offer((visible, thermal))
+        if attempt.due and not attempt.final and self._busy.acquire(blocking=False):
+            attempt.due = False
             arguments = attempt, list(attempt.pairs)
             if self._background:
                 threading.Thread(target=self._estimate, args=arguments, name="alignment").start()
             else:
                 self._estimate(*arguments)
         if attempt.alignment is None:
-            sizes = " and ".join(f"{width}x{height}" for width, height in attempt.sizes)
+            named = " and ".join(f"{width}x{height}" for width, height in sizes)
             raise FusionError(
-                f"visible and thermal frames are {sizes} and there is no alignment file; {attempt.reason}"
+                f"visible and thermal frames are {named} and there is no alignment file; {attempt.reason}"
             )
         return attempt.alignment
 
@@ -52,22 +55,22 @@ class OnlineAligner:
 
 
 class _Attempt:
-    """The search for one pair of frame sizes."""
+    """The search for one pair of frame sizes and lenses."""
 
-    def __init__(self, sizes: tuple[tuple[int, int], ...]) -> None:
-        self.sizes = sizes
+    def __init__(self, sizes: tuple[tuple[int, int], ...], cameras: object) -> None:
+        self.sizes, self.cameras = sizes, cameras
         self.pairs: deque[Pair] = deque(maxlen=_PAIRS)
         self.alignment: Alignment | None = None
         self.reason = "one is being estimated"
-        self.final = False
+        self.final = self.due = False
         self.spacing = _FIRST_SPACING
         self._skip = self._taken = 0
 
-    def offer(self, pair: Pair) -> bool:
-        """Keeps the pair if one is due, and says whether it is time to estimate."""
+    def offer(self, pair: Pair) -> None:
+        """Keeps the pair if it is far enough from the last."""
         self._skip -= 1
         if self.final or self._skip > 0:
-            return False
+            return
         self.pairs.append(pair)
         self._skip, self._taken = self.spacing, self._taken + 1
-        return self._taken == 1 or self._taken % _PAIRS == 0
+        self.due |= self._taken == 1 or self._taken % _PAIRS == 0

@@ -14,6 +14,7 @@ Window = tuple[float, float]
 FULL_8_BIT: Window = (0.0, 255.0)
 SMOOTHING_S = 0.5
 _PERCENTILES = (0.5, 99.9)  # people are rare and hot, so the top is clipped less
+_BORDER_PX = 2  # where cameras put lines of telemetry
 _LEAST_SPAN_COUNTS = 64.0
 _LEAST_SPAN_DEGREES = 2.0
 
@@ -23,11 +24,14 @@ def find_window(image: Image, sensor: str) -> Window:
     if image.dtype == np.uint8:
         return FULL_8_BIT
     step = max(1, round(math.sqrt(image.size / 20_000)))
-    sample = image[::step, ::step].ravel()
+    border = _BORDER_PX if min(image.shape[:2]) > 8 * _BORDER_PX else 0
+    sample = image[border : -border or None : step, border : -border or None : step].ravel()
+    is_float = image.dtype.kind == "f"
     sample = sample[np.isfinite(sample)]
+    if SENSORS[sensor].radiometric:  # these mark dead pixels and places with no data
+        sample = sample[(sample != 0) & (sample != (np.inf if is_float else np.iinfo(image.dtype).max))]
     if not sample.size:
         return FULL_8_BIT
-    is_float = image.dtype.kind == "f"
     peak = float(sample.max())
     if not SENSORS[sensor].radiometric:
         whites = [1.5] * is_float + [2.0**bits - 1 for bits in (8, 10, 12, 14, 16)]

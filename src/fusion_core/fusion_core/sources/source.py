@@ -12,6 +12,8 @@ from fusion_core.rig_settings import RigSettings
 from fusion_core.sources.records import Record, image_records
 
 T = TypeVar("T")
+_OFFLINE_WAIT_S = 1.0
+"""Waiting costs nothing here, so a sensor that was recorded late still pairs."""
 
 
 class Source(ABC):
@@ -42,7 +44,8 @@ class Source(ABC):
 
     def _paired(self, arrivals: Iterable[tuple[str, int, int, T]], read: Callable[[T], Frame]) -> Iterator[FrameSet]:
         """Pairs (sensor, stamp, arrival, item) as the live synchronizer's default policy does."""
-        pairer = Pairer[T](self.settings.offsets_s, self.settings.synchronizer)
+        patient = {"max_wait_s": max(self.settings.synchronizer.max_wait_s, _OFFLINE_WAIT_S)}
+        pairer = Pairer[T](self.settings.offsets_s, self.settings.synchronizer.model_copy(update=patient))
         if self.settings.synchronizer.policy != "nearest":
             self.report(f"the '{self.settings.synchronizer.policy}' policy needs ROS; this run paired by 'nearest'")
 

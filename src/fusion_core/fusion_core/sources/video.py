@@ -11,6 +11,7 @@ from fusion_core.frames import Frame, FrameSet
 from fusion_core.images.types import check_size
 from fusion_core.rig_settings import RigSettings
 from fusion_core.sources.listing import find_subfolder, index_files
+from fusion_core.sources.records import Record, image_records
 from fusion_core.sources.source import Source
 
 _SUFFIXES = frozenset({".mp4", ".mov", ".avi", ".mkv", ".m4v", ".webm", ".mts"})
@@ -39,8 +40,13 @@ class VideoSource(Source):
             self.report(f"{path} has no {sensor} video")
 
     def __iter__(self) -> Iterator[FrameSet]:
-        streams = [_read(sensor, video) for sensor, video in self._videos.items()]
-        return self._paired(heapq.merge(*streams, key=lambda arrival: arrival[1]), lambda frame: frame)
+        return self._paired(self._arrivals(), lambda frame: frame)
+
+    def records(self) -> Iterator[Record]:
+        return image_records(FrameSet({sensor: frame}) for sensor, _, _, frame in self._arrivals())
+
+    def _arrivals(self) -> Iterator[tuple[str, int, int, Frame]]:
+        return heapq.merge(*(_read(*video) for video in self._videos.items()), key=lambda arrival: arrival[1])
 
 
 def _open(path: Path) -> cv2.VideoCapture:

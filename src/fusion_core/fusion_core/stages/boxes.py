@@ -14,8 +14,8 @@ _SAME_OBJECT_IOU = 0.55
 def read_candidates(output: Array, layout: BoxLayout, input_size: Size, min_score: float) -> Array:
     """Rows of left, top, right, bottom in input pixels, score and class."""
     if layout == "anchors":
-        classes, anchors = np.nonzero(output[4:] >= min_score)
-        rows = np.column_stack([output[:4, anchors].T, output[4 + classes, anchors], classes])
+        likely = output[:, output[4:].max(0) >= min_score]
+        rows = np.column_stack([likely[:4].T, likely[4:].max(0), likely[4:].argmax(0)])
     else:
         rows = output[output[:, 4] >= min_score].astype(float)
     if layout != "rows":

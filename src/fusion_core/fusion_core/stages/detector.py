@@ -98,7 +98,7 @@ class DetectorStage(Stage[Detections]):
             bearings_rad=camera.bearings_rad((boxes[:, :2] + boxes[:, 2:]) / 2 - 0.5) if camera else None,
         )
         if self._settings.track:
-            return replace(detections, tracks=self._tracker.update(detections, (frames.sequence, frames.main.size)))
+            return replace(detections, tracks=self._tracker.update(detections, frames.sequence, frames.main.size))
         return detections
 
     def _search(self, pictures: Mapping[str, Image], coverage: Mapping[str, Image], tile: Tile, size: Size) -> Array:

@@ -8,6 +8,7 @@ from fusion_core.errors import FusionError
 from fusion_core.frames import FrameSet
 from fusion_core.images.types import Size
 from fusion_core.models.model import Model
+from fusion_core.sensors import SENSORS
 from fusion_core.settings import Settings
 
 Result = TypeVar("Result")
@@ -39,4 +40,7 @@ class Stage(ABC, Generic[Result]):
 
     def _check_sensors(self, rig_sensors: Sequence[str]) -> None:
         wanted = self.model.metadata.sensors
-        self._refuse_unless(set(wanted) <= set(rig_sensors), f"a model for {list(rig_sensors)}, not {wanted}")
+        self._refuse_unless(
+            bool(set(wanted) & set(rig_sensors)) and set(wanted) <= {*SENSORS, *rig_sensors},
+            f"a model for {list(rig_sensors)}, not {wanted}",
+        )

@@ -11,8 +11,9 @@ from fusion_core.errors import FusionError
 from fusion_core.rig import Rig
 from fusion_core.rig_settings import load_rig
 from fusion_core.sources.listing import find_subfolder
-from fusion_training.data.checking import SPLITS, check_data
-from fusion_training.data.layout import locate, read_classes
+from fusion_training.data.checking import check_data
+from fusion_training.data.classes import SPLITS, read_classes
+from fusion_training.data.layout import locate
 
 
 def check(
@@ -36,3 +37,5 @@ def report_check(root: Path, sensors: Sequence[str], classes: Sequence[str] | No
     output.print(
         f"{root}: {', '.join(f'{count} {split}' for split, count in findings.frames.items())} frames, no faults"
     )
+    if classes:
+        output.print(f"Boxes: {', '.join(f'{findings.boxes[name]} {name}' for name in classes)}")

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from fusion_core.cli.common import AsJson, Assignments, RigOption, rig_from_options
+from fusion_core.cli.common import AsJson, Assignments, rig_from_options, warn
 from fusion_core.rig import Rig
 from fusion_training.cli.tables import print_scores
-from fusion_training.data.layout import TIMES_OF_DAY, list_labelled, locate, read_classes
+from fusion_training.data.classes import class_index, read_classes
+from fusion_training.data.layout import TIMES_OF_DAY, list_labelled, locate
 from fusion_training.detection import scoring
 
 
@@ -17,13 +18,14 @@ def evaluate(
     split: Annotated[Path, Argument(help="A labelled split, such as msrs/val.")],
     model: Annotated[str, Option(help="A shipped detector's name, or an ONNX file.")] = "fast",
     as_json: AsJson = False,
-    rig: RigOption = "uav",
     assignments: Assignments = None,
 ) -> None:
     """Score a detector by class: with all sensors, each alone, and out of line; by day and night where names say."""
     options = {"detector.model": model, "detector.min_score": scoring.LEAST_SCORE, "detector.track": False}
-    built, split = Rig(rig_from_options(rig, assignments, options)), locate(split)
-    labels = read_classes(split.resolve().parent) or built.stages["detector"].model.metadata.labels
+    built, split = Rig(rig_from_options("uav", assignments, options)), locate(split)
+    known = built.stages["detector"].model.metadata.labels
+    labels = read_classes(split.resolve().parent) or known
+    warn([f"the model has no class '{name}', which scores 0" for name in labels if class_index(name, known) is None])
     examples = list_labelled(split, built.settings.sensor_names, labels)
     recorded = [sensor for sensor in built.settings.sensors if any(sensor in e.files for e in examples)]
     rows = {}

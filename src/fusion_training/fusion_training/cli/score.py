@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fusion_core.cli.common import AsJson, progress
+from fusion_core.errors import FusionError
 from fusion_core.images.codecs import write_image
 from fusion_training.cli.tables import print_scores
 from fusion_training.data.layout import list_complete, locate
@@ -22,6 +23,8 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Score fusion by EN, AG, SF, Qabf, VIF, MI and SCD, beside three baselines that need no model."""
+    if sheet and sheet.suffix.lower() not in (".jpg", ".png"):
+        raise FusionError(f"--sheet must end in .jpg or .png, not '{sheet.name}'")
     pairs = list_complete(locate(split), SENSORS)
     shown = [pair.name for pair in pairs[:: -(-len(pairs) // _SHEET_ROWS)]]
     opened = {name: open_method(name) for name in methods or ["fast"]}

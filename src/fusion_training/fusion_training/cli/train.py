@@ -37,6 +37,6 @@ def train(
             if not messages.is_terminal and step % task.recipe.schedule.checkpoint_steps == 0:
                 messages.print(f"step {step} of {steps}: loss {loss:.3f}")
 
-        model = runs.train(task, out, show)
+        model = runs.train(task, out, show, messages.print)
     if model:
         output.print(f"Wrote {model} and {out / 'curves.png'}")

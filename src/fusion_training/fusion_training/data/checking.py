@@ -1,5 +1,6 @@
 """Faults in a data set, found before any time is spent training on it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,9 +12,9 @@ from fusion_core.errors import FusionError
 from fusion_core.images.levels import luminance
 from fusion_core.images.types import Array, Image
 from fusion_core.sources.listing import find_subfolder, pairing_key
+from fusion_training.data.classes import SPLITS
 from fusion_training.data.layout import Example, list_examples, read_split_labels
 
-SPLITS = ("train", "val", "test")
 _BOX_SLACK = 0.02
 """Labelling tools round, and let a box overhang a little."""
 _NEAR_DUPLICATE = 0.95
@@ -28,6 +29,8 @@ class Findings:
     warnings: list[str] = field(default_factory=list)
     """Files that are left out, or used with one sensor."""
     frames: dict[str, int] = field(default_factory=dict)
+    """Those that can be used, by split."""
+    boxes: Counter[str] = field(default_factory=Counter)
 
 
 def check_data(root: Path, sensors: Sequence[str], classes: Sequence[str] | None) -> Findings:
@@ -45,7 +48,7 @@ def check_data(root: Path, sensors: Sequence[str], classes: Sequence[str] | None
             for sensor, picture in _check_pictures(example, recorded, findings).items():
                 signatures[sensor].setdefault(name, {})[example.files[sensor]] = _signature(picture)
         if classes is not None:
-            _check_labels(split, examples, classes, findings)
+            findings.frames[name] = _check_labels(split, examples, classes, findings)
     for by_split in signatures.values():
         for name in sorted(by_split.keys() - {"train"}) if "train" in by_split else ():
             findings.errors += _near_duplicates(by_split["train"], by_split[name])
@@ -66,17 +69,21 @@ def _check_pictures(example: Example, recorded: Sequence[str], findings: Finding
     return pictures
 
 
-def _check_labels(split: Path, examples: Sequence[Example], classes: Sequence[str], findings: Findings) -> None:
+def _check_labels(split: Path, examples: Sequence[Example], classes: Sequence[str], findings: Findings) -> int:
+    """Returns how many frames are labelled."""
     try:
         labels = read_split_labels(split, examples, classes)
     except FusionError as error:
         findings.errors.append(str(error))
-        return
+        return 0
+    labelled = 0
     for example in examples:
         path, boxes = next(iter(example.files.values())), labels.pop(pairing_key(example.name), None)
         if boxes is None:
             findings.warnings.append(f"{path} has no labels and is left out; an empty file marks an empty scene")
             continue
+        labelled += 1
+        findings.boxes.update(classes[int(index)] for index in boxes[:, 0])
         for number, corners in enumerate(boxes[:, 1:], 1):
             if not (np.abs(corners - 0.5) <= 0.5 + _BOX_SLACK).all() or (corners[2:] <= corners[:2]).any():
                 shares = ", ".join(f"{value:.3g}" for value in corners)
@@ -84,6 +91,9 @@ def _check_labels(split: Path, examples: Sequence[Example], classes: Sequence[st
                     f"{path}: box {number} is out of range or empty; its corners are at {shares} of the image"
                 )
     findings.warnings += [f"{split / 'labels'} has labels for '{key}', which has no image" for key in labels]
+    if len(labels) > labelled or not labelled:
+        findings.errors.append(f"most labels in {split} match no image; each must be named as its image is")
+    return labelled
 
 
 def _signature(picture: Image) -> Array:

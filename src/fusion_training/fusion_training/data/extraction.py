@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from fusion_core.errors import FusionError
@@ -15,7 +16,8 @@ from fusion_core.sources.source import Source
 def extract(source: Source, split: Path, every: int, prefix: str) -> Iterator[bool]:
     """Writes every Nth frame set as the models would see it, yielding for each whether it was written.
 
-    A pair is cut to the part that both sensors see, so that one set of boxes is true of both.
+    Both sensors are on the main camera's pixels, so one set of boxes serves both. Outside its own field of view a
+    sensor is its mean level, which is how the detector is told that it is absent.
     """
     preparer = Preparer(source.settings)
     align_ahead(preparer, source)
@@ -24,10 +26,14 @@ def extract(source: Source, split: Path, every: int, prefix: str) -> Iterator[bo
         if frames.note:
             raise FusionError(f"the pairs cannot be aligned: {frames.note}")
         if number % every == 0:
-            region = frames.warp.covered if frames.warp else np.s_[:, :]
             paths = {sensor: split / sensor / f"{prefix}{frames.name}.png" for sensor in frames.frames}
             for path in filter(Path.exists, paths.values()):
                 raise FusionError(f"{path} exists already; give this recording another --prefix")
             for sensor, path in paths.items():
-                write_image(path, frames.picture(sensor)[region])
+                picture = frames.picture(sensor)
+                if frames.warp and sensor != frames.main_sensor:
+                    coverage = frames.warp.coverage
+                    blank = np.full_like(picture, round(np.average(picture, weights=coverage)))
+                    picture = cv2.blendLinear(picture, blank, coverage, 1 - coverage)
+                write_image(path, picture)
         yield number % every == 0

@@ -12,6 +12,7 @@ from fusion_core.errors import FusionError
 from fusion_core.images.types import Array, Size
 from fusion_core.settings import suggest
 from fusion_core.sources.listing import find_subfolder, index_files, pairing_key
+from fusion_training.data.classes import class_index
 
 Boxes = Array
 """One row a box: class index, then left, top, right and bottom as shares of the image's size."""
@@ -42,10 +43,9 @@ def read_labels(split: Path, classes: Sequence[str], size_of: Callable[[str], Si
 
 
 def _class_index(name: str, classes: Sequence[str]) -> int:
-    folded = [known.casefold() for known in classes]
-    if name.strip().casefold() not in folded:
-        raise ValueError(f"unknown class '{name}'; {suggest(name, classes)}")
-    return folded.index(name.strip().casefold())
+    if (index := class_index(name, classes)) is None:
+        raise ValueError(f"unknown class '{name}'; {suggest(name, classes)}, or list yours in classes.txt")
+    return index
 
 
 def _read_yolo(path: Path, classes: Sequence[str], _: object) -> dict[str, list[_Row]]:

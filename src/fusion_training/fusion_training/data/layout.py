@@ -9,7 +9,7 @@ from fusion_core.errors import FusionError
 from fusion_core.images.codecs import read_image
 from fusion_core.images.levels import to_picture
 from fusion_core.images.types import Image, Size, size_of
-from fusion_core.sources.listing import group_images, index_files, pairing_key
+from fusion_core.sources.listing import group_images, pairing_key
 from fusion_training.data.labels import Boxes, read_labels
 
 TIMES_OF_DAY = {"day": r"\d+D|0_\d+_\d+_\d_\d+", "night": r"\d+N|1_\d+_\d+_\d_\d+"}
@@ -68,17 +68,3 @@ def list_labelled(split: Path, sensors: Sequence[str], classes: Sequence[str]) -
     if not labelled:
         raise FusionError(f"no image in {split} has labels")
     return labelled
-
-
-def read_classes(root: Path) -> list[str] | None:
-    """The names in ROOT/classes.txt, one a line in the order of YOLO's class numbers; None without that file."""
-    path = index_files(root, {".txt"}).get("classes")
-    if path is None:
-        return None
-    try:
-        names = [line.strip() for line in path.read_text("utf-8-sig").strip().splitlines()]
-    except UnicodeDecodeError:
-        raise FusionError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    if not names or "" in names or len({name.casefold() for name in names}) < len(names):
-        raise FusionError(f"{path} must name each class once, one a line, with no empty line between")
-    return names

@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
-from torch.utils.data import Dataset
+from torch.utils.data import Dataset, get_worker_info
 
 from fusion_core.images.types import Image
 from fusion_training.data.layout import Example
 
-CACHE_BYTES = 2 << 30
+CACHE_BYTES = 4 << 30
 
 
 class Samples(Dataset[Any], ABC):
@@ -29,7 +29,8 @@ class Samples(Dataset[Any], ABC):
         pictures = self._cache.get(id(example))
         if pictures is None:
             pictures = example.pictures()
-            if self._cached_bytes < CACHE_BYTES:
+            workers = info.num_workers if (info := get_worker_info()) else 1
+            if self._cached_bytes < CACHE_BYTES // workers:
                 self._cache[id(example)] = pictures
                 self._cached_bytes += sum(picture.nbytes for picture in pictures.values())
         return dict(pictures)

@@ -13,6 +13,7 @@ from fusion_core.errors import FusionError
 from fusion_core.frames import Frame, FrameSet
 from fusion_core.images.types import Array, Image, size_of
 from fusion_core.rig import Rig
+from fusion_training.data.classes import class_index
 from fusion_training.data.layout import Example
 
 LEAST_SCORE = 0.001
@@ -58,6 +59,8 @@ def detect(rig: Rig, examples: Sequence[Example], condition: Condition = dict) -
     for number, example in enumerate(examples):
         if pictures := condition(example.pictures()):
             assert example.boxes is not None
+            if len({picture.shape[:2] for picture in pictures.values()}) > 1:
+                raise FusionError(f"{example.name}: the sensors differ in size; `fusion-train extract` aligns them")
             frames = rig.preparer(FrameSet({s: Frame(p) for s, p in pictures.items()}, example.name, number))
             truth = example.boxes * (1, *size_of(frames.main.image) * 2)
             outcomes.append(Outcome(example.name, truth, rig.stages["detector"](frames)))
@@ -70,9 +73,9 @@ def score(outcomes: Sequence[Outcome], labels: Sequence[str]) -> dict[str, Any]:
     for image, outcome in enumerate(outcomes):
         truths += [_coco_box(image, int(row[0]), row[1:]) for row in outcome.truth]
         found += [
-            _coco_box(image, labels.index(record["label"]), record["box"]) | {"score": record["score"]}
+            _coco_box(image, index, record["box"]) | {"score": record["score"]}
             for record in outcome.detections.records()
-            if record["label"] in labels
+            if (index := class_index(record["label"], labels)) is not None
         ]
     if not truths:
         raise FusionError("the labels hold no box, so there is nothing to score")

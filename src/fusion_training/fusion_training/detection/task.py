@@ -17,6 +17,7 @@ from fusion_core.images.types import Array
 from fusion_core.models.metadata import Metadata
 from fusion_core.models.model import Model
 from fusion_core.sensors import SENSORS
+from fusion_training.data.classes import class_index
 from fusion_training.detection.network import STRIDES, FastDetector
 from fusion_training.detection.recipe import DetectorRecipe
 from fusion_training.detection.samples import DetectorSamples
@@ -44,8 +45,9 @@ class DetectorTask(Task[DetectorRecipe]):
         by_class = tuple(name for name in state if re.fullmatch(r"head\.cv3\.\d\.1\.(weight|bias)", name))
         stored = load_weights(network, model, fresh=(_STEM, *by_class))
         for index, label in enumerate(self.recipe.labels):
-            for name in by_class if label in known.labels else ():
-                state[name][index] = stored[name][known.labels.index(label)]
+            if (before := class_index(label, known.labels)) is not None:
+                for name in by_class:
+                    state[name][index] = stored[name][before]
         stems = dict(zip(known.sensors, stored[_STEM].split(_channels(known.sensors), 1), strict=True))
         for sensor, stem in zip(
             self.recipe.sensors, state[_STEM].split(_channels(self.recipe.sensors), 1), strict=True

@@ -8,8 +8,8 @@ crops: 6400
 crop: 64
 tile: 32
 schedule:
-  steps: 3000
-  batch: 32
+  steps: 6000
+  batch: 16
   rate: 0.001
   optimizer: adam
   warmup_steps: 50
