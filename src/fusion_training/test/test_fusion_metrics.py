@@ -45,7 +45,7 @@ def test_the_losses_follow_the_metrics(shot):
 def test_enlarging_by_matrices_is_bilinear():
     cells = torch.rand(2, 3, 5, 7)
     expected = torch.nn.functional.interpolate(cells, scale_factor=4, mode="bilinear")
-    torch.testing.assert_close(torch.cat(enlarge(cells), 1), expected)
+    torch.testing.assert_close(enlarge(cells), expected)
 
 
 def test_a_model_and_its_folder_of_results_score_alike_beside_the_baselines(command, street, tmp_path):

@@ -7,7 +7,7 @@ import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from ultralytics.nn.modules import Conv, Detect
+from ultralytics.nn.modules import DFL, Conv, Detect
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 STRIDES = (8, 16, 32)
@@ -54,6 +54,16 @@ def _narrow_stem(backbone: Any) -> None:
     norm.num_features = following.in_channels = _STEM_WIDTH
 
 
+class _ExpectedDistance(DFL):
+    """Ultralytics' decoding of distance bins, without a Softmax over short rows, which is slow in ONNX Runtime."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        bins = self.conv.weight.view(1, -1)
+        odds = x.unflatten(1, (4, _DISTANCE_BINS)).clamp(-60, 60).exp()
+        moments = torch.cat([bins, torch.ones_like(bins)]) @ odds
+        return moments[:, :, 0] / moments[:, :, 1]
+
+
 class FastDetector(nn.Module):
     """Standardized planes in; in evaluation mode, (batch, 4 + classes, anchors) out, as Ultralytics exports it."""
 
@@ -87,6 +97,7 @@ class FastDetector(nn.Module):
             )
             for hidden, outputs in ((32, 4 * _DISTANCE_BINS), (48, classes))
         )
+        self.head.dfl = _ExpectedDistance(_DISTANCE_BINS)
         self.head.stride = torch.tensor(STRIDES, dtype=torch.float32)
         self.head.export = self.head.dynamic = True
         self.head.bias_init()

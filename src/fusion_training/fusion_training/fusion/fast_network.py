@@ -13,21 +13,20 @@ _MOST_GAIN = 1.6
 _TAPS = torch.tensor([[3, 5, 0], [1, 7, 0], [0, 7, 1], [0, 5, 3]]) / 8
 
 
-def enlarge(cells: Tensor) -> list[Tensor]:
-    """Each channel, bilinearly enlarged four times. As matrix products this is five times as fast as ONNX's Resize."""
+def enlarge(cells: Tensor) -> Tensor:
+    """Bilinearly, four times. As matrix products this is five times as fast as ONNX's Resize."""
     batch, channels, rows, columns = cells.shape
-    taps = _TAPS.to(cells)
+    taps, width = _TAPS.to(cells), columns * _CELL
     padded = torch.cat([cells[..., :1], cells, cells[..., -1:]], 3)
-    across = taps @ torch.stack([padded[..., i : i + columns] for i in range(3)], 2).flatten(3)
-    wide = across.transpose(2, 3).reshape(batch, channels, rows, columns * _CELL)
-    row = torch.arange(rows, device=cells.device)
-    neighbours = torch.stack([(row - 1).clamp(min=0), row, torch.minimum(row + 1, row[-1:])], 1).flatten()
-    return [
-        (taps @ plane.index_select(2, neighbours).reshape(-1, 3, columns * _CELL)).reshape(
-            batch, 1, -1, columns * _CELL
-        )
-        for plane in wide.split(1, 1)
-    ]
+    across = taps @ torch.cat([padded[..., i : i + columns] for i in range(3)], 2).view(batch, channels, 3, -1)
+    wide = across.transpose(2, 3).reshape(batch, channels, -1, width)
+    padded = torch.cat([wide[:, :, :1], wide, wide[:, :, -1:]], 2)
+    neighbours = torch.cat([padded[:, :, i : i + rows] for i in range(3)], 3).view(-1, 3, width)
+    return (taps @ neighbours).view(batch, channels, -1, width)
+
+
+def _add_channels(pair: Tensor) -> Tensor:
+    return (pair.new_ones(1, 2) @ pair.flatten(2)).unflatten(2, pair.shape[2:])
 
 
 class _LocalContrast(nn.Module):
@@ -94,9 +93,7 @@ class FastFusion(nn.Module):
 
         blend, offset = self.base(coarse).split([2, 1], 1)
         base = (blend.sigmoid() * _MOST_GAIN * coarse_means).sum(1, keepdim=True) + offset * 0.1
-        base, *smooth = enlarge(torch.cat([base, coarse_means], 1))
-        fine_gains, middle_gains = (self.gains(fine).sigmoid() * _MOST_GAIN).split(2, 1)
-        rest = base + (middle_gains * (means - torch.cat(smooth, 1)) - fine_gains * means).sum(1, keepdim=True)
-        first_gain, second_gain, rest = enlarge(torch.cat([fine_gains, rest], 1))
-        first, second = pair.split(1, 1)
-        return first_gain * first + second_gain * second + rest
+        base, smooth = enlarge(torch.cat([base, coarse_means], 1)).split([1, 2], 1)
+        fine_gains, middle_gains = (half.sigmoid() * _MOST_GAIN for half in self.gains(fine).split(2, 1))
+        rest = base + _add_channels(middle_gains * (means - smooth) - fine_gains * means)
+        return _add_channels(enlarge(fine_gains) * pair) + enlarge(rest)

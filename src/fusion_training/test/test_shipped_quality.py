@@ -1,0 +1,55 @@
+"""The shipped models on real data that they were not trained on."""
+
+import json
+
+import numpy as np
+import pytest
+
+from fusion_core.images.codecs import read_image
+from fusion_core.images.levels import luminance
+from fusion_core.rig import Rig
+from fusion_core.rig_settings import load_rig
+from fusion_training.__main__ import main
+
+
+@pytest.mark.parametrize(
+    ("split", "least"),
+    [("msrs/val", {"Qabf": 0.72, "VIF": 1.06, "SCD": 1.77}), ("roadscene/val", {"Qabf": 0.6, "VIF": 0.75, "SCD": 1.5})],
+)
+def test_fast_fusion_scores(command, data, split, least):
+    scores = json.loads(command(main, "score", data / split, "--json")[1])["fast"]
+    assert {name: min(scores[name], value) for name, value in least.items()} == least
+
+
+@pytest.mark.parametrize("model", ["fast", "paper"])
+def test_nights_are_not_darker_and_people_stay_bright(data, model):
+    rig = Rig(load_rig("uav").changed({"model": model}))
+    for path in sorted((data / "msrs/val/visible").glob("*N.jpg"))[::4]:
+        visible, thermal = read_image(path), luminance(read_image(path.parents[1] / "thermal" / path.name))
+        fused = luminance(rig(visible=visible, thermal=thermal).fused)
+        assert fused.mean() > max(luminance(visible).mean(), thermal.mean()) - 1
+        hottest = thermal >= np.percentile(thermal, 99.9)
+        assert fused[hottest].mean() > 0.7 * thermal[hottest].mean()
+
+
+def test_a_car_shows_through_its_own_headlights(data):
+    visible, thermal = (luminance(read_image(data / f"vifb/{name}/carLight.jpg")) for name in ("visible", "thermal"))
+    fused = luminance(Rig(load_rig("uav"))(visible=visible, thermal=thermal).fused)
+    car = np.s_[345:425, 150:270]
+    assert visible[car].min() > 240
+    assert np.corrcoef(fused[car].ravel(), thermal[car].ravel())[0, 1] > 0.7
+    assert fused[car].std() > 0.5 * thermal[car].std()
+
+
+@pytest.mark.parametrize("clip", ["0111_1716", "0115_1834"])
+def test_video_does_not_flicker(command, data, clip):
+    scores = json.loads(command(main, "score", data / "video/val" / clip, "--sequence", "--json")[1])
+    assert scores["fast"]["flicker"] < 0.5  # half a grey level
+
+
+def test_the_detector_scores(command, data):
+    ground, aerial = (
+        json.loads(command(main, "evaluate", data / name / "val", "--json")[1]) for name in ("msrs", "hit_uav")
+    )
+    assert ground["both"]["mAP50"] >= max(0.6, ground["thermal alone"]["mAP50"] + 0.03)
+    assert aerial["thermal"]["mAP50"] >= 0.7
