@@ -24,6 +24,10 @@ class Augmentation(Settings):
     centre_on_object: Chance = 0.75
     paste: Chance = 0.4
     """Objects from other frames of the same source, rare classes first."""
+    mix: Chance = 0.0
+    """A second crop of the same source is blended in, with its boxes."""
+    tilt: Chance = 0.0
+    """The crop is turned by up to eight degrees."""
     drop_sensor: Chance = 0.25
     """One of the recorded sensors is left out."""
     invent_sensor: Chance = 0.35

@@ -20,6 +20,7 @@ _LEAST_SIDE_PX = 3
 _DARK_LEVEL = 45
 """Below this mean a visible frame does not show all that is labelled, so it is never used alone."""
 _PASTE_MARGIN = 0.2
+_MOST_TILT_DEG = 8
 
 
 @dataclass
@@ -61,6 +62,8 @@ class DetectorSamples(Samples):
         if pool.objects and rng.random() < self._chances.paste:
             for _ in range(rng.integers(1, 4)):
                 self._paste(rng, pool, crop)
+        if self._chances.mix and rng.random() < self._chances.mix:
+            _mix(crop, self._crop(rng, pool), rng.uniform(0.4, 0.6))
         self._vary_sensors(rng, crop)
 
         width, height = self._recipe.crop
@@ -96,6 +99,8 @@ class DetectorSamples(Samples):
         linear = np.diag(scale)
         if pool.source.aerial and rng.random() < 0.3:
             linear = linear[::-1]
+        if self._chances.tilt and rng.random() < self._chances.tilt:
+            linear = cv2.getRotationMatrix2D((0, 0), rng.uniform(-_MOST_TILT_DEG, _MOST_TILT_DEG), 1)[:, :2] @ linear
         offset = canvas / 2 - linear @ centre
 
         crop = Crop({}, {}, _move_boxes(example, size, linear, offset, canvas))
@@ -167,6 +172,14 @@ class DetectorSamples(Samples):
         return picture, cv2.LUT(thumbnail, table)
 
 
+def _mix(crop: Crop, other: Crop, share: float) -> None:
+    if crop.pictures.keys() == other.pictures.keys():
+        for sensor, picture in other.pictures.items():
+            crop.pictures[sensor] = cv2.addWeighted(crop.pictures[sensor], 1 - share, picture, share, 0)
+            crop.thumbnails[sensor] = np.ascontiguousarray(crop.pictures[sensor][::4, ::4])
+        crop.boxes = np.concatenate([crop.boxes, other.boxes])
+
+
 def _move_boxes(
     example: Example,
     size: Array,
@@ -177,7 +190,10 @@ def _move_boxes(
 ) -> Array:
     """The example's boxes on the canvas, clipped to it, less those that are mostly outside."""
     assert example.boxes is not None
-    corners = np.sort((example.boxes[:, 1:].reshape(-1, 2, 2) * size) @ linear.T + offset, axis=1)
+    low, high = example.boxes[:, 1:3] * size, example.boxes[:, 3:] * size
+    # The bounds of each box's inscribed ellipse: those of its corners would grow with every turn.
+    centres, halves = (low + high) / 2 @ linear.T + offset, np.sqrt(((high - low) / 2) ** 2 @ (linear**2).T)
+    corners = np.stack([centres - halves, centres + halves], 1)
     clipped = np.clip(corners, 0, canvas)
     sides, whole = np.diff(clipped, axis=1)[:, 0], np.diff(corners, axis=1)[:, 0]
     kept = (sides.prod(1) >= least_share * whole.prod(1)) & (sides.min(1) >= _LEAST_SIDE_PX)
