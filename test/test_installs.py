@@ -56,7 +56,7 @@ def test_a_colcon_install_runs_with_the_sources_gone(graph, sources, shot, tmp_p
 
 
 def test_make_demo(tmp_path):
-    printed = subprocess.check_output(["make", "demo", f"OUT={tmp_path}"], cwd=ROOT, text=True)
+    printed = subprocess.check_output(["make", "--no-print-directory", "demo", f"OUT={tmp_path}"], cwd=ROOT, text=True)
     assert str(tmp_path) in printed.splitlines()[-1]
     assert list(tmp_path.glob("*/annotated/*.jpg"))
 

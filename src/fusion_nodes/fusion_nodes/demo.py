@@ -41,7 +41,8 @@ def demo(rig: str, recording: Recording, out: Annotated[Path, typer.Option()]) -
         for topic, folder in (("image", "fused"), ("annotated", "annotated")):
             node.create_subscription(CompressedImage, f"fusion/{topic}/compressed", partial(save, folder), qos.RESULTS)
         node.create_subscription(DetectionArray, "fusion/detections", count, qos.RESULTS)
-        with running_rig(node, rig), running([*PLAYER, *_ros_arguments(config=rig, input=recording)]) as player:
+        playing = [*PLAYER, *_ros_arguments(config=rig, input=recording), "-p", "wait_s:=60.0"]
+        with running(playing) as player, running_rig(node, rig):
             while player.poll() is None:
                 rclpy.spin_once(node, timeout_sec=0.1)
     if not pictures:

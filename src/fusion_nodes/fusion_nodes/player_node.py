@@ -85,9 +85,13 @@ class PlayerNode(Node):
             self._outputs[key] = self.create_publisher(_TYPES[record.kind], record.topic(self._topics), self._qos)
         return self._outputs[key]
 
+    def _is_heard(self, sensor: str) -> bool:
+        images = [output for (name, kind), output in self._outputs.items() if name == sensor and kind != CAMERA_INFO]
+        return all(output.get_subscription_count() for output in images)
+
     def _run(self) -> None:
         deadline_s = time.monotonic() + self._wait_s
-        while time.monotonic() < deadline_s and not all(p.get_subscription_count() for p in self._outputs.values()):
+        while time.monotonic() < deadline_s and not all(map(self._is_heard, self._topics)):
             if self._stop.wait(0.05):
                 return
         self._stop.wait(0.3)  # a match is seen here a moment before the subscriber is ready

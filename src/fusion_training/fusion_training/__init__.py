@@ -2,7 +2,7 @@
 
 import os
 
-import fusion_core  # noqa: F401 (turns off ONNX Runtime's telemetry)
+import fusion_core.images.codecs  # noqa: F401 (must come before ONNX Runtime and Ultralytics)
 
 # These libraries read their switches on import. Offline, Ultralytics sends no usage reports and installs nothing.
 os.environ["YOLO_OFFLINE"] = "true"

@@ -11,6 +11,7 @@ from typing import Any
 import cv2
 import torch
 from accelerate import Accelerator
+from accelerate.state import AcceleratorState
 from accelerate.utils import broadcast_object_list, send_to_device, set_seed
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
@@ -37,6 +38,7 @@ def start_accelerator(schedule: Schedule) -> Accelerator:
         precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     else:
         precision = "bf16" if torch.cpu._is_avx512_bf16_supported() else "no"
+    AcceleratorState._reset_state(True)  # it is global, and an earlier run in this process may have set it
     return Accelerator(cpu=not on_gpu, mixed_precision=precision if schedule.mixed_precision else "no")
 
 

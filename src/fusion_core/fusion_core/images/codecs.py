@@ -14,6 +14,7 @@ from fusion_core.files import write_atomically
 from fusion_core.images.types import Image, check_size
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm"})
+_read_header = PIL.Image.open  # bound now: Ultralytics replaces it with one that tries to install a codec
 _TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
@@ -32,7 +33,7 @@ def decompress(content: bytes) -> Image:
 def _decompress_other(content: bytes) -> Image:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PIL.Image.DecompressionBombWarning)
-        check_size(*PIL.Image.open(io.BytesIO(content)).size)
+        check_size(*_read_header(io.BytesIO(content)).size)
     image = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
     if image is None:
         raise FusionError("the image data is damaged or cut short")
