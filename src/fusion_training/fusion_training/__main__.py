@@ -1,6 +1,7 @@
 """The `fusion-train` command."""
 
 from fusion_core.cli.common import make_app, run_app
+from fusion_training.cli.average import average
 from fusion_training.cli.check import check
 from fusion_training.cli.convert import convert
 from fusion_training.cli.download import download
@@ -14,7 +15,7 @@ from fusion_training.cli.train import train
 
 app = make_app(
     "Data, training, evaluation and export for the rigs' models.",
-    [download, extract, check, train, evaluate, score, score_alignment, score_illumination, export, convert],
+    [download, extract, check, train, evaluate, score, score_alignment, score_illumination, export, average, convert],
 )
 
 

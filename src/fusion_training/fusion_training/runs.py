@@ -1,6 +1,6 @@
 """A training run from recipe to exported model, all in one folder."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,7 @@ from accelerate.utils import set_seed
 
 from fusion_core.errors import FusionError
 from fusion_core.models.catalogue import find_model
+from fusion_core.models.model import Model
 from fusion_core.settings import read_yaml, suggest, validate, with_overrides
 from fusion_training.checkpoint import FILE_NAME, Checkpoint
 from fusion_training.curves import draw_curves
@@ -20,6 +21,7 @@ from fusion_training.fusion.illumination_task import IlluminationTask
 from fusion_training.fusion.mlffusion_task import MLFFusionTask
 from fusion_training.loop import Trainer, start_accelerator
 from fusion_training.task import Task
+from fusion_training.weights import load_weights
 
 RECIPES = Path(__file__).parent / "recipes"
 MODEL_NAME = "model.onnx"
@@ -105,3 +107,18 @@ def export_run(folder: Path, path: Path, overrides: Mapping[str, Any] | None = N
     recipe |= {key: Path(recipe[key]).name for key in ("start_from", "illumination") if recipe.get(key)}
     facts = {"steps": checkpoint.step, "seconds": round(checkpoint.seconds), "hardware": checkpoint.hardware}
     return export(network, task.metadata().model_copy(update={"training": facts | {"recipe": recipe}}), path)
+
+
+def average_detectors(paths: Sequence[Path], out: Path, overrides: Mapping[str, Any] | None = None) -> None:
+    """The result carries the first one's recipe, and how each of the others was trained."""
+    first, *others = (Model(path, "detector", "cpu").metadata for path in paths)
+    if not first.training or any((other.labels, other.sensors) != (first.labels, first.sensors) for other in others):
+        raise FusionError("only detectors from fusion-train with the same labels and sensors can be averaged")
+    task = make_task(with_overrides(first.training["recipe"], overrides or {}), paths[0])
+    network = task.network(pretrained=False)
+    stored = [load_weights(network, path) for path in paths]
+    for name, tensor in network.state_dict().items():
+        if tensor.is_floating_point():
+            tensor.copy_(sum(weights[name].float() for weights in stored) / len(stored))
+    training = first.training | {"averaged_with": [other.training for other in others]}
+    export(network, task.metadata().model_copy(update={"training": training}), out)

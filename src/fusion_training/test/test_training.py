@@ -17,6 +17,8 @@ from fusion_core.models.model import Model
 from fusion_training import runs
 from fusion_training.checkpoint import FILE_NAME, Checkpoint
 from fusion_training.detection.scoring import Outcome, score
+from fusion_training.export import export
+from fusion_training.weights import load_weights
 
 TINY = {
     "schedule.steps": 40,
@@ -127,3 +129,14 @@ def test_average_precision_by_hand():
     assert (scores["mAP50"], scores["mAP50-95"]) == pytest.approx((both, (both + first_only) / 2))
     assert scores["best_f1"]["f1"] == pytest.approx(0.8)
     assert score([Outcome("x", truth, Detections())], ["a"])["mAP50"] == 0
+
+
+def test_averaging_takes_the_mean_of_each_weight(tmp_path):
+    shipped = find_model("detector", "fast")
+    task = runs.load_task("finetune")
+    network = task.network(pretrained=False)
+    before = load_weights(network, shipped)["blend.0.bn.bias"]
+    network.blend[0].bn.bias.data += 0.2
+    export(network, task.metadata(), tmp_path / "moved.onnx")
+    runs.average_detectors([shipped, tmp_path / "moved.onnx"], tmp_path / "mean.onnx")
+    torch.testing.assert_close(load_weights(network, tmp_path / "mean.onnx")["blend.0.bn.bias"], before + 0.1)
