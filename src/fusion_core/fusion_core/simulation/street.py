@@ -13,7 +13,7 @@ from fusion_core.simulation.canvas import Canvas, Colour, Surface
 WIDTH, HEIGHT = 640, 480
 RATE_HZ = 30.0
 LABELS = ("person", "bicycle", "car")
-_HORIZON, _CAMERA_HEIGHT_M = 170, 4.2
+_HORIZON, _CAMERA_HEIGHT_M = 170, 6.2
 _PARK_X, _KERB_Y = 370, 345
 _LAMPS_X = (70, 265)
 
