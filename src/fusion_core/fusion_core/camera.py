@@ -1,5 +1,6 @@
 """A camera's intrinsics, and its lens distortion."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -84,9 +85,13 @@ class Camera:
         return np.asarray(np.arctan2(self.intrinsics[2] - self.undistort(points)[:, 0], self.intrinsics[0]))
 
 
-def scaling_between(source: Size, target: Size) -> Array | None:
-    """The 3x3 map between pixel centres of one picture at two sizes; None if the shapes differ."""
+def resizing(source: Sequence[int], target: Sequence[int]) -> Array:
+    """The 3x3 map between pixel centres when a picture is resized."""
     x, y = target[0] / source[0], target[1] / source[1]
-    if abs(x / y - 1) > 0.01:
-        return None
     return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+
+
+def scaling_between(source: Size, target: Size) -> Array | None:
+    """`resizing` between two sizes of one shape; None if the shapes differ."""
+    scaling = resizing(source, target)
+    return None if abs(scaling[0, 0] / scaling[1, 1] - 1) > 0.01 else scaling

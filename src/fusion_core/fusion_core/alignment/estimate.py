@@ -7,9 +7,10 @@ import numpy as np
 
 from fusion_core.alignment.file import Alignment
 from fusion_core.alignment.refine import refine
-from fusion_core.alignment.search import candidates, resizing
+from fusion_core.alignment.search import candidates
 from fusion_core.alignment.structure import shrink
 from fusion_core.alignment.warp import Warp
+from fusion_core.camera import resizing
 from fusion_core.errors import FusionError
 from fusion_core.frames import Frame
 from fusion_core.images.levels import luminance, to_picture

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fusion_core.alignment.search import resizing
 from fusion_core.alignment.structure import edge_field, shrink
 from fusion_core.alignment.warp import transform
+from fusion_core.camera import resizing
 from fusion_core.images.types import Array, Image, size_of
 
 _BLOCK_PX = 30

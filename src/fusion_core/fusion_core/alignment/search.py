@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from fusion_core.alignment.structure import edge_field, shrink
+from fusion_core.camera import resizing
 from fusion_core.images.types import Array, Image, size_of
 
 VIEW_RATIOS = np.geomspace(0.25, 2.8, 50)
@@ -23,12 +24,6 @@ def candidates(pairs: Sequence[tuple[Image, Image]], count: int) -> list[Array]:
     padded = np.pad(scores, 1, constant_values=-np.inf)
     peaks = np.flatnonzero((scores >= padded[:-2]) & (scores >= padded[2:]))
     return [best[index][1] for index in peaks[np.argsort(-scores[peaks])][:count]]
-
-
-def resizing(source: Sequence[int], target: Sequence[int]) -> Array:
-    """The map between pixel centres when a picture is resized."""
-    x, y = target[0] / source[0], target[1] / source[1]
-    return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
 
 
 def _best_at_ratio(pairs: Sequence[tuple[Image, Image]], ratio: float) -> tuple[float, Array]:
