@@ -21,3 +21,5 @@ device: auto
 fusion: {}
 detector:
   track: true
+degradation:
+  period_s: 0.5  # the model looks at one frame in this time

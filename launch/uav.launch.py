@@ -1,4 +1,4 @@
-"""The UAV rig: thermal and visible topics in, a fused image and detections out."""
+"""The UAV rig: thermal and visible topics in, a fused image, detections and a degradation class out."""
 
 from launch import LaunchDescription
 
@@ -6,4 +6,5 @@ from fusion_nodes.launching import describe_rig
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe_rig("uav", sensors=["visible", "thermal"], stages=["fusion", "detector"])
+    stages = ["fusion", "detector", "degradation"]
+    return describe_rig("uav", ["visible", "thermal"], nodes=stages, models=stages)

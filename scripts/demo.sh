@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# The body of `make demo`: RIG plays INPUT, or else the simulated street, and its pictures go to a new folder in OUT.
+# The body of `make demo`: RIG plays INPUT, or else the rig's simulated scene, and its pictures go to a new folder in OUT.
 set -euo pipefail
 out=$OUT/$(date +%Y%m%d-%H%M%S)
 input=${INPUT:-}
 input=${input/#\~/$HOME}
 if [[ -z $input ]]; then
   input=$out/simulated_input
-  fusion simulate --out "$input"
+  fusion simulate --rig "$RIG" --out "$input"
+  [[ -e $input/rig.yaml ]] && RIG=$input/rig.yaml
 fi
 if [[ $(< .venv/ros) == none ]]; then
   echo "Without ROS 2 the demo runs offline."

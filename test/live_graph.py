@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 
+import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from fusion_msgs.msg import DetectionArray
@@ -35,7 +36,7 @@ class Graph:
         self.node = rclpy.create_node("tester", namespace=namespace, context=self._context)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
-        self._processes, self._cameras, self._subscribed = [], {}, []
+        self._processes, self.cameras, self._subscribed = [], {}, []
         self.received = defaultdict(list)
         self.statuses = {}
         self.stamp_ns = 10**9
@@ -93,13 +94,13 @@ class Graph:
         qos = QoSProfile(depth=5, reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT)
         kind, suffix = (CompressedImage, "/compressed") if compressed else (Image, "")
         for sensor in sensors:
-            self._cameras[sensor] = self.node.create_publisher(kind, f"{sensor}/image_raw{suffix}", qos)
+            self.cameras[sensor] = self.node.create_publisher(kind, f"{sensor}/image_raw{suffix}", qos)
 
     def connect(self):
         """Waits until the rig reads the cameras and offers all that is listened to."""
         if "fusion/detections" not in self.received:
             self.listen("fusion/detections", DetectionArray)
-        self.wait_for(lambda: all(camera.get_subscription_count() for camera in self._cameras.values()))
+        self.wait_for(lambda: all(camera.get_subscription_count() for camera in self.cameras.values()))
         self.wait_for(lambda: all(map(self.node.count_publishers, self._subscribed)))
         self.wait_for(lambda: self.status("detector: stage").get("message") == "running")
         self.pause(0.5)
@@ -109,8 +110,11 @@ class Graph:
         self.stamp_ns += PERIOD_NS
         for sensor, image in images.items():
             header = header_of(Frame(image, self.stamp_ns + offset_ns * (sensor == "thermal"), sensor))
-            camera = self._cameras[sensor]
-            if camera.msg_type is CompressedImage:
+            camera = self.cameras[sensor]
+            if not isinstance(image, np.ndarray):
+                image.header = header
+                camera.publish(image)
+            elif camera.msg_type is CompressedImage:
                 camera.publish(CompressedImage(header=header, format="png", data=byte_array(compress(image, ".png"))))
             else:
                 camera.publish(image_message(image, header))

@@ -7,13 +7,15 @@ import signal
 
 import pytest
 
+from fusion_core.__main__ import main
+
 pytest.importorskip("launch_ros", reason="launch_ros is not installed")
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="the ros2 command is not installed")
 
 
-def launch(graph, **arguments):
+def launch(graph, rig="uav", **arguments):
     values = [f"{name}:={value}" for name, value in (arguments | {"namespace": graph.namespace}).items()]
-    return graph.start(["ros2", "launch", "fusion_nodes", "uav.launch.py", *values])
+    return graph.start(["ros2", "launch", "fusion_nodes", f"{rig}.launch.py", *values])
 
 
 @pytest.mark.parametrize("composed", ["true", "false"])
@@ -28,7 +30,21 @@ def test_a_recording_plays_through_the_launched_rig(graph, street, composed):
     assert graph.wait_for(lambda: graph.status("synchronizer: thermal"))["topic"] == f"{graph.namespace}/ir/image"
     os.killpg(process.pid, signal.SIGINT)
     assert process.wait(30) == 0
-    assert graph.log.count("finished cleanly") == {"true": 2, "false": 4}[composed]
+    assert graph.log.count("finished cleanly") == {"true": 2, "false": 5}[composed]
+
+
+@pytest.mark.parametrize("composed", ["true", "false"])
+@pytest.mark.parametrize("rig", ["polarization", "underwater"])
+def test_the_other_rigs_launch(command, graph, tmp_path, rig, composed):
+    command(main, "simulate", "--rig", rig, "--frames", 6, "--out", tmp_path / "in")
+    config = {"config": tmp_path / "in/rig.yaml"} if rig == "underwater" else {}
+    process = launch(graph, rig, bag=tmp_path / "in", composed=composed, **config)
+    graph.connect()
+    wanted = {"polarization": ["mosaic"], "underwater": ["optical", "sonar"]}[rig]
+    results = graph.received["fusion/detections"]
+    graph.wait_for(lambda: results and wanted in [list(found.sensors) for found in results[-1].detections])
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.wait(30) == 0
 
 
 def test_a_killed_rig_is_started_again(graph, street):

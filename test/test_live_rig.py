@@ -8,7 +8,7 @@ import pytest
 
 pytest.importorskip("fusion_msgs", reason="ROS 2 is not installed")
 
-from fusion_msgs.msg import SynchronizedFrame
+from fusion_msgs.msg import Degradation, SynchronizedFrame
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from fusion_core.__main__ import main
@@ -32,11 +32,12 @@ def test_a_paced_replay_equals_the_offline_run(command, graph, street, tmp_path,
     offline = [json.loads(line) for line in (tmp_path / "out/results.jsonl").read_text().splitlines()]
     if composed:
         graph.start_node()
-    for name in () if composed else ("synchronizer", "fusion", "detector"):
+    for name in () if composed else ("synchronizer", "fusion", "detector", "degradation"):
         graph.start_node([sys.executable, "-c", f"from fusion_nodes.executables import {name}; {name}()"])
     cameras = {s: graph.node.create_publisher(Image, f"{s}/image_raw", 5) for s in ("visible", "thermal")}
     graph.listen("fusion/image", Image)
     graph.wait_for(lambda: all(camera.get_subscription_count() for camera in cameras.values()))
+    graph.listen("fusion/degradation", Degradation)
     graph.wait_for(lambda: graph.status("fusion: stage").get("message") == "running")
     graph.connect()
 
@@ -52,6 +53,11 @@ def test_a_paced_replay_equals_the_offline_run(command, graph, street, tmp_path,
             for d in found.detections
         ]
         assert live == expected["detections"] != []
+        verdict = graph.answer("fusion/degradation", int(expected["name"]))
+        assert verdict.label == expected["degradation"]["label"]
+        assert dict(zip(verdict.labels, verdict.scores, strict=True)) == pytest.approx(
+            expected["degradation"]["scores"], abs=1e-4
+        )
         assert fused.header.frame_id == found.header.frame_id == "visible"
 
 
@@ -63,9 +69,9 @@ def test_it_connects_to_what_the_cameras_offer_and_publishes_every_output(graph,
     for topic in ("fusion/image", "fusion/annotated"):
         outputs |= {topic: Image, f"{topic}/compressed": CompressedImage}
     if find_spec("vision_msgs"):
-        from vision_msgs.msg import Detection2DArray
+        from vision_msgs.msg import Classification, Detection2DArray
 
-        outputs["fusion/detections_2d"] = Detection2DArray
+        outputs |= {"fusion/detections_2d": Detection2DArray, "fusion/classification": Classification}
     for topic, kind in outputs.items():
         graph.listen(topic, kind)
     graph.connect()
@@ -77,6 +83,9 @@ def test_it_connects_to_what_the_cameras_offer_and_publishes_every_output(graph,
     np.testing.assert_array_equal(decode(answers["fusion/annotated"]), expected.annotated())
     assert decode(answers["fusion/image/compressed"]).shape == (480, 640, 3)
     assert [part.image.encoding for part in answers["fusion/synchronized"].frames] == ["bgr8", "mono16"]
+    graph.wait_for(lambda: graph.status("degradation: class").get("message") == expected.degradation.label)
+    if "fusion/classification" in answers:
+        assert [r.class_id for r in answers["fusion/classification"].results][::6] == [expected.degradation.label]
     assert len(graph.detect(**{sensor: np.zeros_like(image) for sensor, image in frame.items()}).detections) == 0
 
 

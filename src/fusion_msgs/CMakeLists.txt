@@ -7,6 +7,7 @@ find_package(sensor_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/Degradation.msg
   msg/Detection.msg
   msg/DetectionArray.msg
   msg/SensorFrame.msg

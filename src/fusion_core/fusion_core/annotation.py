@@ -1,27 +1,41 @@
 """Drawing detections, because rviz cannot."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import cv2
 
-from fusion_core.detections import Detections
-from fusion_core.frames import FrameSet
 from fusion_core.images.types import Image
+from fusion_core.stages.side_by_side import Placement
 
 # Okabe and Ito's colours, which stay apart for colour-blind viewers, as BGR.
 _COLOURS = ((66, 228, 240), (167, 121, 204), (233, 180, 86), (0, 159, 230), (115, 158, 0), (0, 94, 213))
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
-def annotate(picture: Image, detections: Detections, frames: FrameSet) -> Image:
-    """A copy of the BGR picture with boxes, and a corner caption that names the sensors in use."""
+def annotate(
+    picture: Image, records: Sequence[Mapping[str, Any]], labels: Sequence[str], placement: Placement, caption: str
+) -> Image:
+    """A copy of the BGR picture with boxes, a line between the two boxes of a joined object, and a corner caption."""
     canvas = picture.copy()
-    zoom = max(1.0, max(canvas.shape[:2]) / 960)
-    for row, record in reversed(list(enumerate(detections.records()))):
-        colour = _COLOURS[detections.classes[row] % len(_COLOURS)]
-        left, top, right, bottom = (round(value) for value in record["box"])
-        cv2.rectangle(canvas, (left, top), (right, bottom), colour, round(1.4 * zoom))
+    zoom = max(1.0, min(canvas.shape[:2]) / 640)
+
+    def draw_box(record: Mapping[str, Any], colour: tuple[int, int, int]) -> list[int]:
+        scale, edge = placement[record["frame"]]
+        box = [round(value * scale) + shift for value, shift in zip(record["box"], (edge, 0) * 2, strict=True)]
+        cv2.rectangle(canvas, box[:2], box[2:], colour, round(1.4 * zoom))
+        return box
+
+    for record in reversed(records):
+        colour = _COLOURS[labels.index(record["label"]) % len(_COLOURS)]
+        left, top, right, bottom = draw_box(record, colour)
+        if "partner" in record:
+            other = draw_box(record["partner"], colour)
+            ends = (right, (top + bottom) // 2), (other[0], (other[1] + other[3]) // 2)
+            cv2.line(canvas, *ends, colour, round(zoom), cv2.LINE_AA)
         track = f" #{record['track']}" if "track" in record else ""
-        _tag(canvas, f"{record['label']}{track} {record['score']:.2f}", (left, top), colour, zoom)
-    caption = " + ".join(frames.frames) if len(frames.frames) > 1 else f"{frames.main_sensor} only"
+        distance = f", {record['range_m']:.1f} m" if "range_m" in record else ""
+        _tag(canvas, f"{record['label']}{track} {record['score']:.2f}{distance}", (left, top), colour, zoom)
     _tag(canvas, caption, (0, 0), (220, 220, 220), zoom)
     return canvas
 

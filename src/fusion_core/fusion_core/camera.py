@@ -44,9 +44,20 @@ class Camera:
         except ValueError:
             return None
 
+    @classmethod
+    def with_field_of_view(cls, size: Size, horizontal_deg: float) -> "Camera":
+        focal = size[0] / 2 / float(np.tan(np.radians(horizontal_deg) / 2))
+        return cls(size, (focal, 0, (size[0] - 1) / 2, 0, focal, (size[1] - 1) / 2, 0, 0, 1))
+
     @property
     def matrix(self) -> Array:
         return np.array(self.intrinsics, float).reshape(3, 3)
+
+    def info_fields(self) -> dict[str, Any]:
+        """Those of a CameraInfo that describe the lens."""
+        matrices = {"k": self.matrix, "r": np.eye(3), "p": np.pad(self.matrix, ((0, 0), (0, 1)))}
+        lens = {"distortion_model": self.model, "d": list(map(float, self.distortion or [0] * 5))}
+        return lens | {name: matrix.ravel().tolist() for name, matrix in matrices.items()}
 
     def fitted_to(self, size: Size) -> "Camera | None":
         """The same camera after binning or resizing; None if `size` has another shape, and so an unknown crop."""
@@ -83,6 +94,11 @@ class Camera:
     def bearings_rad(self, points: Array) -> Array:
         """From the optical axis, positive to the left, as REP 103 has yaw."""
         return np.asarray(np.arctan2(self.intrinsics[2] - self.undistort(points)[:, 0], self.intrinsics[0]))
+
+    def elevations_rad(self, points: Array) -> Array:
+        """Above the plane that holds the optical axis and the picture's rows."""
+        x, y = ((self.undistort(points) - self.intrinsics[2:6:3]) / self.intrinsics[:5:4]).T
+        return np.asarray(np.arctan2(-y, np.hypot(x, 1)))
 
 
 def resizing(source: Sequence[int], target: Sequence[int]) -> Array:

@@ -1,6 +1,6 @@
 """The objects found in one frame set."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,11 @@ class Detections:
     """Those that the detector was given."""
     tracks: Array | None = None
     bearings_rad: Array | None = None
+    ranges_m: Array | None = None
 
     def __post_init__(self) -> None:
-        columns = [c for c in (self.scores, self.classes, self.tracks, self.bearings_rad) if c is not None]
+        given = self.scores, self.classes, self.tracks, self.bearings_rad, self.ranges_m
+        columns = [column for column in given if column is not None]
         if self.boxes.shape != (len(self), 4) or any(column.shape != (len(self),) for column in columns):
             raise ValueError("boxes must be (N, 4) and every other array (N,)")
         if ((self.classes < 0) | (self.classes >= len(self.labels))).any():
@@ -33,10 +35,6 @@ class Detections:
 
     def __len__(self) -> int:
         return len(self.scores)
-
-    def select(self, rows: Array) -> "Detections":
-        arrays: dict[str, Any] = {name: v[rows] for name, v in vars(self).items() if isinstance(v, np.ndarray)}
-        return replace(self, **arrays)
 
     def records(self) -> list[dict[str, Any]]:
         """As results.jsonl and the messages have them. What is not known is left out."""
@@ -52,5 +50,7 @@ class Detections:
                 record["track"] = int(self.tracks[row])
             if self.bearings_rad is not None:
                 record["bearing_rad"] = round(float(self.bearings_rad[row]), 5)
+            if self.ranges_m is not None:
+                record["range_m"] = round(float(self.ranges_m[row]), 3)
             records.append(record)
         return records

@@ -3,15 +3,27 @@
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 from fusion_core.alignment.warp import Warp
 from fusion_core.camera import Camera
-from fusion_core.images.levels import Window, to_picture
-from fusion_core.images.messages import decode, stamp_ns
+from fusion_core.images.codecs import is_lossy, read_image
+from fusion_core.images.levels import Window, as_bgr, to_picture
+from fusion_core.images.messages import bayer_pattern, decode, stamp_ns
 from fusion_core.images.types import Image, Size, size_of
+from fusion_core.sensors import ANGLES
+from fusion_core.sonar.fan import Fan
+from fusion_core.sonar.ping import decode_ping
+from fusion_core.transforms import Transforms
 
 T = TypeVar("T")
+_UNSTAMPED_PERIOD_S = 1 / 30
+
+
+def seconds_between(last_ns: int, now_ns: int) -> float:
+    """Frames whose stamps do not advance count as 30 Hz."""
+    return (now_ns - last_ns) / 1e9 if now_ns > last_ns else _UNSTAMPED_PERIOD_S
 
 
 @dataclass(frozen=True)
@@ -23,12 +35,32 @@ class Frame:
     camera: Camera | None = None
     window: Window | None = None
     """The values that become black and white; None finds them from this frame alone."""
+    fan: Fan | None = None
+    """Where a sonar's picture has a known scale."""
+    pattern: str = ""
+    """The colour filter of a polarization frame, which stays as the camera wrote it."""
+    lossy: bool = False
 
     @classmethod
-    def from_message(cls, message: Any, camera: Camera | None = None, window: Window | None = None) -> "Frame":
-        image = decode(message)
-        fitted = camera.fitted_to(size_of(image)) if camera else None
-        return cls(image, stamp_ns(message), message.header.frame_id, fitted, window)
+    def from_message(cls, message: Any, sensor: str, info: Any = None, window: Window | None = None) -> "Frame":
+        """From an Image, a CompressedImage or a sonar's ping, and the CameraInfo that goes with it."""
+        header = stamp_ns(message), message.header.frame_id
+        if hasattr(message, "beam_directions"):
+            image, drawn = decode_ping(message)
+            return cls(image, *header, window=window, fan=drawn)
+        is_raw = sensor == "mosaic" or sensor in ANGLES
+        image = decode(message, debayer=not is_raw)
+        fan = Fan.from_info(info) if info else None
+        camera = Camera.from_info(info) if info and not fan else None
+        pattern = bayer_pattern(message) if is_raw else ""
+        lossy = hasattr(message, "format") and is_lossy(message.data)
+        return cls(image, *header, camera and camera.fitted_to(size_of(image)), window, fan, pattern, lossy)
+
+    @classmethod
+    def from_file(cls, path: Path) -> "Frame":
+        image = read_image(path)
+        with path.open("rb") as stream:
+            return cls(image, lossy=is_lossy(stream.read(16)))
 
     @property
     def size(self) -> Size:
@@ -47,6 +79,7 @@ class FrameSet:
     """Brings the second sensor onto the first one's pixels; None if they already share them."""
     note: str = ""
     """Why a sensor that delivered is not among the frames."""
+    transforms: Transforms | None = None
     _shared: dict[Hashable, Any] = field(default_factory=dict, repr=False, init=False)
     _locks: dict[Hashable, Any] = field(default_factory=dict, repr=False, init=False)
 
@@ -57,6 +90,23 @@ class FrameSet:
     @property
     def main(self) -> Frame:
         return self.frames[self.main_sensor]
+
+    @property
+    def picture_names(self) -> list[str]:
+        """What `picture` can give."""
+        return list(self.frames)
+
+    @property
+    def grid_size(self) -> Size:
+        """Of the main sensor's picture."""
+        return self.main.size
+
+    def only(self, sensor: str) -> "FrameSet":
+        return FrameSet({sensor: self.frames[sensor]}, self.name, self.sequence)
+
+    def backdrop(self) -> Image:
+        """The main sensor's picture as BGR, whose colour the fused picture keeps."""
+        return as_bgr(self.picture(self.picture_names[0]))
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Computed once, however many stages and threads ask."""

@@ -40,6 +40,8 @@ class PairingSettings(Settings):
     """How long a frame waits for its partners, beyond the sensors' offsets."""
     queue_size: int = Field(64, ge=2, le=256)
     """Frames held for each sensor."""
+    max_rate_hz: float = Field(500.0, ge=0.1, le=10_000)
+    """Live frames of one sensor beyond this rate are refused."""
 
 
 @dataclass(frozen=True)
@@ -204,6 +206,10 @@ class Pairer(Generic[T]):
             for sensor, (index, _) in partners.items():
                 queue = self._streams[sensor].queue
                 older = sum(entry.time_ns < first.time_ns for entry in queue)
+                if index is not None and any(
+                    abs(queue[index].time_ns - entry.time_ns) > self._max_skew_ns for entry in entries.values()
+                ):
+                    index = None  # near enough to the pacer, but not to a third sensor
                 self._drop(sensor, older if index is None else index, "no_partner")
                 if index is not None:
                     entries[sensor] = queue.popleft()

@@ -1,6 +1,8 @@
 """A rig's stages, built from its settings. Offline runs, the benchmark and the nodes all go through here."""
 
+import itertools
 import threading
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,23 +10,54 @@ from fusion_core.annotation import annotate
 from fusion_core.detections import Detections
 from fusion_core.frames import Frame, FrameSet
 from fusion_core.images.types import Image
-from fusion_core.models.catalogue import find_model, shipped_models
-from fusion_core.models.model import Model
-from fusion_core.preparation import Preparer
-from fusion_core.rig_settings import STAGES, RigSettings
-from fusion_core.stages.detector import DetectorStage
-from fusion_core.stages.fusion import FusionStage
+from fusion_core.preparation import make_preparer
+from fusion_core.rig_settings import RigSettings
+from fusion_core.sonar.joining import JoinedDetections
+from fusion_core.stages.building import build_stage, open_models
+from fusion_core.stages.degradation import Degradation
+from fusion_core.stages.side_by_side import Placement
 from fusion_core.stages.stage import Stage
 from fusion_core.tracking import Tracker
+
+
+@dataclass(frozen=True)
+class Result:
+    frames: FrameSet
+    fused: Image
+    placement: Placement
+    detections: Detections | JoinedDetections
+    degradation: Degradation | None = None
+
+    def annotated(self) -> Image:
+        sensors = list(self.frames.frames)
+        caption = f"{sensors[0]} only" if sensors != ["mosaic"] and len(sensors) == 1 else " + ".join(sensors)
+        if degradation := self.degradation:
+            caption += f" | {degradation.label} {degradation.scores[degradation.label]:.2f}"
+        return annotate(self.fused, self.detections.records(), self.detections.labels, self.placement, caption)
+
+    def record(self) -> dict[str, Any]:
+        """One line of results.jsonl."""
+        record = {
+            "name": self.frames.name,
+            "sensors": list(self.frames.frames),
+            "detections": self.detections.records(),
+        }
+        known = {
+            "degradation": self.degradation and self.degradation.record(),
+            "note": self.frames.note or getattr(self.detections, "note", ""),
+        }
+        return record | {key: value for key, value in known.items() if value}
 
 
 class Stages:
     """The current stage for each name. Replacing one is atomic, and a failure leaves the old one in place."""
 
-    def __init__(self, settings: RigSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: RigSettings, first_track: int = 1) -> None:
+        self._settings, self._names = settings, settings.stages
         self._stages: dict[str, Stage[Any]] = {}
-        self._tracker = Tracker()
+        self._models: dict[str, Any] = {}
+        numbers = itertools.count(first_track)
+        self._trackers: dict[str, Tracker] = defaultdict(lambda: Tracker(numbers))
         self._lock = threading.RLock()
 
     def __getitem__(self, name: str) -> Stage[Any]:
@@ -36,52 +69,29 @@ class Stages:
 
     def load(self, name: str, settings: RigSettings, keep_model: bool = False) -> Stage[Any]:
         with self._lock:
-            model = self._stages[name].model if keep_model else _open_model(name, settings)
-            stage: Stage[Any]
-            if name == "fusion":
-                stage = FusionStage(model, settings.sensor_names)
-            else:
-                stage = DetectorStage(model, settings.sensor_names, settings.detector, self.fuse, self._tracker)
-            self._stages[name] = stage
-            return stage
+            models = self._models[name] if keep_model else open_models(name, settings)
+            self._stages[name] = build_stage(name, settings, models, self.fuse, self._trackers)
+            self._models[name] = models
+            return self._stages[name]
 
     def fuse(self, frames: FrameSet) -> Image:
         fused: Image = self["fusion"](frames)
         return fused
 
-
-def _open_model(stage: str, settings: RigSettings) -> Model:
-    name = getattr(settings, stage).model or (settings.model if settings.model in shipped_models(stage) else "fast")
-    return Model(find_model(stage, name), stage, settings.device, settings.threads)
-
-
-@dataclass(frozen=True)
-class Result:
-    frames: FrameSet
-    fused: Image
-    detections: Detections
-
-    def annotated(self) -> Image:
-        return annotate(self.fused, self.detections, self.frames)
-
-    def record(self) -> dict[str, Any]:
-        """One line of results.jsonl."""
-        note = {"note": self.frames.note} if self.frames.note else {}
-        return {
-            "name": self.frames.name,
-            "sensors": list(self.frames.frames),
-            "detections": self.detections.records(),
-        } | note
+    def result(self, frames: FrameSet) -> Result:
+        fusion: Any = self["fusion"]
+        degradation = self["degradation"](frames) if "degradation" in self._names else None
+        return Result(frames, fusion(frames), fusion.placement(frames), self["detector"](frames), degradation)
 
 
 class Rig:
     """A whole rig in the calling thread: arrays in, results out."""
 
-    def __init__(self, settings: RigSettings) -> None:
+    def __init__(self, settings: RigSettings, first_track: int = 1) -> None:
         self.settings = settings
-        self.preparer = Preparer(settings)
-        self.stages = Stages(settings)
-        for name in STAGES:
+        self.preparer = make_preparer(settings)
+        self.stages = Stages(settings, first_track)
+        for name in settings.stages:
             self.stages.load(name, settings)
 
     def __call__(self, **images: Image) -> Result:
@@ -89,5 +99,4 @@ class Rig:
         return self.process(FrameSet({sensor: Frame(image) for sensor, image in images.items()}))
 
     def process(self, recorded: FrameSet) -> Result:
-        frames = self.preparer(recorded)
-        return Result(frames, self.stages.fuse(frames), self.stages["detector"](frames))
+        return self.stages.result(self.preparer(recorded))

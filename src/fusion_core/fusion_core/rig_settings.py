@@ -2,20 +2,24 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from fusion_core.errors import FusionError
+from fusion_core.models.catalogue import shipped_models
 from fusion_core.models.model import Device
 from fusion_core.pairing import PairingSettings
-from fusion_core.sensors import SensorName
+from fusion_core.polarization.settings import PolarizationSettings
+from fusion_core.sensors import STOKES_PICTURES, SensorName, family_of
 from fusion_core.settings import Settings, read_yaml, suggest, validate, with_overrides
+from fusion_core.sonar.settings import SonarSettings
+from fusion_core.stages.degradation import DegradationSettings
 from fusion_core.stages.detector import DetectorSettings
 from fusion_core.stages.stage import StageSettings
 
 CONFIG = Path(__file__).parent / "config"
-STAGES = ("fusion", "detector")
+STAGES = ("fusion", "detector", "degradation")
 
 
 class SensorSettings(Settings):
@@ -25,33 +29,49 @@ class SensorSettings(Settings):
     """Added to this sensor's times before pairing. Headers are not changed."""
     black_hot: bool = False
     """The camera draws hot things dark, so its picture is inverted."""
+    field_of_view_deg: float | None = Field(None, ge=1, le=170)
+    """From the left edge to the right, for a camera that has no camera_info."""
 
 
 class AlignmentSettings(Settings):
     file: str = ""
     """An alignment file from `fusion align`."""
-    fallback: SensorName = "visible"
+    fallback: Literal["visible", "thermal"] = "visible"
     """The sensor to run on while frames of different sizes have no alignment."""
 
 
 class RigSettings(Settings):
     format_version: Literal[1] = 1
-    sensors: dict[SensorName, SensorSettings] = Field(min_length=1)
+    sensors: dict[str, SensorSettings] = Field(min_length=1)
     synchronizer: PairingSettings = PairingSettings()
     alignment: AlignmentSettings = AlignmentSettings()
+    polarization: PolarizationSettings = PolarizationSettings()
+    sonar: SonarSettings = SonarSettings()
     model: Literal["fast", "paper"] = "fast"
     """Which shipped models to use. A stage that has no `paper` model keeps its `fast` one."""
     device: Device = "auto"
     """Where models run. `auto` takes CUDA if ONNX Runtime has it, else the CPU."""
+    int8: bool = True
+    """On a CPU, take a shipped model's 8-bit form where it has one."""
     threads: int = Field(1, ge=1, le=256)
     """Threads for each model."""
     fusion: StageSettings = StageSettings()
     detector: DetectorSettings = DetectorSettings()
+    degradation: DegradationSettings = DegradationSettings()
+
+    @field_validator("sensors", mode="before")
+    @classmethod
+    def _name_misspelt_sensors(cls, sensors: Any) -> Any:
+        for name in sensors if isinstance(sensors, Mapping) else ():
+            if name not in get_args(SensorName):
+                raise ValueError(f"unknown sensor '{name}'; {suggest(str(name), get_args(SensorName))}")
+        return sensors
 
     @model_validator(mode="after")
     def _check_sensors(self) -> "RigSettings":
-        if len(self.sensors) > 1 and next(iter(self.sensors)) != "visible":
-            raise ValueError("sensors: list `visible` first, because thermal is aligned onto it")
+        main = next(sensor for sensor in family_of(self.sensors)[1] if sensor in self.sensors)
+        if next(iter(self.sensors)) != main:
+            raise ValueError(f"sensors: list `{main}` first, because it is the main camera")
         if len(set(self.topics.values())) < len(self.sensors):
             raise ValueError("sensors: two sensors have the same topic")
         return self
@@ -59,6 +79,20 @@ class RigSettings(Settings):
     @property
     def sensor_names(self) -> list[str]:
         return list(self.sensors)
+
+    @property
+    def family(self) -> str:
+        return family_of(self.sensors)[0]
+
+    @property
+    def picture_names(self) -> list[str]:
+        """What the rig's models can be given."""
+        return list(STOKES_PICTURES) if self.family == "polarization" else self.sensor_names
+
+    @property
+    def stages(self) -> list[str]:
+        """Degradation is judged on a visible camera alone."""
+        return [stage for stage in STAGES if stage != "degradation" or "visible" in self.sensors]
 
     @property
     def offsets_s(self) -> dict[str, float]:
@@ -89,5 +123,7 @@ def load_rig(name_or_path: str | Path) -> RigSettings:
         )
     settings = validate(RigSettings, read_yaml(path), path)
     paths = {"alignment.file": settings.alignment.file} | {f"{s}.model": getattr(settings, s).model for s in STAGES}
-    named = {key: Path(value).expanduser() for key, value in paths.items() if value not in ("", "fast", "paper")}
+    paths["detector.sonar_model"] = settings.detector.sonar_model
+    names = {"", *(name for stage in STAGES for name in shipped_models(stage))}
+    named = {key: Path(value).expanduser() for key, value in paths.items() if value not in names}
     return settings.changed({key: str(path.parent.absolute() / value) for key, value in named.items()})

@@ -1,5 +1,6 @@
 """Typed settings, and YAML files read into them with errors that name the file and the key."""
 
+import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -52,6 +53,10 @@ def validate(kind: type[S], values: Any, origin: object) -> S:
         for fault in error.errors():
             key = ".".join(map(str, fault["loc"]))
             text = fault["msg"].removeprefix("Value error, ")
+            if fault["type"] == "literal_error" and get_close_matches(
+                str(fault["input"]).lower(), choices := re.findall(r"'(\w+)'", text)
+            ):
+                text += f"; {suggest(str(fault['input']), choices)}"
             if isinstance(fault["input"], str | int | float):
                 text += f" (got {fault['input']!r})"
             faults.append(f"{key}: {text}" if key else text)

@@ -51,7 +51,21 @@ def test_a_failed_swap_leaves_the_old_stage(shot):
 
 def test_paper_is_taken_by_the_stages_that_have_it():
     stages = Rig(load_rig("uav").changed({"model": "paper"})).stages
-    assert [stages[name].model.path.stem for name in ("fusion", "detector")] == ["fusion_paper", "detector_fast"]
+    assert [stages[name].model.path.stem for name in ("fusion", "detector", "degradation")] == [
+        "fusion_paper",
+        "detector_fast_int8",
+        "degradation_paper",
+    ]
+
+
+def test_the_8_bit_detector_finds_what_the_float_one_does(shot):
+    rigs = [
+        Rig(load_rig("uav").changed({"int8": int8, "device": "cpu", "detector.min_score": 0.6}))
+        for int8 in (True, False)
+    ]
+    assert [rig.stages["detector"].model.path.stem for rig in rigs] == ["detector_fast_int8", "detector_fast"]
+    small, whole = (rig(visible=shot.visible, thermal=shot.thermal).detections.boxes for rig in rigs)
+    assert np.median(np.abs(small[:, None] - whole).max(2).min(0)) < 2
 
 
 @pytest.mark.skipif("CUDAExecutionProvider" in onnxruntime.get_available_providers(), reason="CUDA is there")

@@ -29,7 +29,7 @@ def test_files_as_people_save_them(tmp_path, content):
     [
         (CLEAN.replace("min_score", "min_scor"), "detector: unknown key 'min_scor'; did you mean 'min_score'"),
         (CLEAN.replace("0.5", "50"), r"detector.min_score: .* less than or equal to 1 \(got 50\)"),
-        (CLEAN.replace("thermal", "termal"), "sensors.termal.*'visible' or 'thermal'"),
+        (CLEAN.replace("thermal", "termal"), "unknown sensor 'termal'; did you mean 'thermal'"),
         (CLEAN + "detector: {}\n", "'detector' is given twice"),
         ("sensors: {thermal: {}, visible: {}}", "list `visible` first"),
         ("sensors: {visible: {topic: a}, thermal: {topic: a}}", "same topic"),

@@ -10,5 +10,5 @@ string frame
 string[] sensors  # those whose pictures it was found in
 
 int64 track -1       # lasts from frame to frame; NO_TRACK when tracking is off
-float64 bearing_rad  # from the optical axis, positive to the left; NaN when unknown
-float64 range_m      # NaN when unknown
+float64 bearing_rad  # from that sensor's axis, positive to the left; NaN when unknown
+float64 range_m      # from that sensor; NaN when unknown

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from fusion_msgs.msg import Detection, DetectionArray, SensorFrame, SynchronizedFrame
+from fusion_msgs.msg import Degradation, Detection, DetectionArray, SensorFrame, SynchronizedFrame
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from fusion_core.alignment.warp import Warp
 from fusion_core.camera import Camera
-from fusion_core.detections import Detections
 from fusion_core.frames import Frame, FrameSet
 from fusion_core.images.messages import image_fields
-from fusion_core.images.types import Array
+from fusion_core.images.types import Array, Size
+from fusion_core.sonar.fan import Fan
 
 
 def header_of(frame: Frame) -> Any:
@@ -31,20 +31,14 @@ def byte_array(content: Any) -> "array[int]":
     return data
 
 
-def image_message(image: Array, header: Any) -> Any:
-    return Image(header=header, data=byte_array(np.ascontiguousarray(image).view(np.uint8).data), **image_fields(image))
+def image_message(image: Array, header: Any, pattern: str = "") -> Any:
+    data = byte_array(np.ascontiguousarray(image).view(np.uint8).data)
+    return Image(header=header, data=data, **image_fields(image, pattern))
 
 
-def camera_info_message(frame: Frame, camera: Camera | None) -> Any:
-    info = CameraInfo(header=header_of(frame), width=frame.size[0], height=frame.size[1])
-    if camera:
-        info.distortion_model, info.d = camera.model, list(camera.distortion or [0.0] * 5)
-        info.k, info.r, info.p = (
-            camera.matrix.ravel(),
-            np.eye(3).ravel(),
-            np.pad(camera.matrix, ((0, 0), (0, 1))).ravel(),
-        )
-    return info
+def camera_info_message(frame: Frame, geometry: Camera | Fan | None, size: Size | None = None) -> Any:
+    width, height = size or frame.size
+    return CameraInfo(header=header_of(frame), width=width, height=height, **geometry.info_fields() if geometry else {})
 
 
 def frames_message(frames: FrameSet, sensors: Iterable[str]) -> Any:
@@ -56,8 +50,8 @@ def frames_message(frames: FrameSet, sensors: Iterable[str]) -> Any:
         if frame := frames.frames.get(sensor):
             assert frame.window is not None
             part.image, part.camera_info = (
-                image_message(frame.image, header_of(frame)),
-                camera_info_message(frame, frame.camera),
+                image_message(frame.image, header_of(frame), frame.pattern),
+                camera_info_message(frame, frame.fan or frame.camera),
             )
             part.black_level, part.white_level = map(float, frame.window)
         message.frames.append(part)
@@ -71,9 +65,7 @@ def frames_message(frames: FrameSet, sensors: Iterable[str]) -> Any:
 
 def frames_from_message(message: Any) -> FrameSet:
     frames = {
-        part.sensor: Frame.from_message(
-            part.image, Camera.from_info(part.camera_info), (part.black_level, part.white_level)
-        )
+        part.sensor: Frame.from_message(part.image, part.sensor, part.camera_info, (part.black_level, part.white_level))
         for part in message.frames
         if part.present
     }
@@ -85,7 +77,16 @@ def frames_from_message(message: Any) -> FrameSet:
     return FrameSet(frames, sequence=message.sequence, skew_s=message.skew_s, warp=warp, note=message.note)
 
 
-def detections_message(detections: Detections, header: Any) -> Any:
-    sensors, unknown = list(detections.sensors), {"bearing_rad": math.nan, "range_m": math.nan}
-    objects = [Detection(sensors=sensors, **unknown | record) for record in detections.records()]
-    return DetectionArray(header=header, sensors=sensors, detections=objects)
+def degradation_message(degradation: Any, frames: FrameSet) -> Any:
+    labels, scores = zip(*degradation.scores.items(), strict=True)
+    return Degradation(header=header_of(frames.main), label=degradation.label, labels=labels, scores=scores)
+
+
+def detections_message(detections: Any, frames: FrameSet) -> Any:
+    sensors = list(detections.sensors)
+    defaults = {"sensors": sensors, "bearing_rad": math.nan, "range_m": math.nan}
+    objects = [
+        Detection(**defaults | {key: value for key, value in record.items() if key not in ("partner", "ambiguous")})
+        for record in detections.records()
+    ]
+    return DetectionArray(header=header_of(frames.main), sensors=sensors, detections=objects)

@@ -17,7 +17,7 @@ from fusion_core.images.messages import stamp_ns
 from fusion_core.rig_settings import load_rig
 from fusion_core.sources.opening import open_source
 from fusion_nodes import qos
-from fusion_nodes.harness import PLAYER, isolated_node, running, running_rig
+from fusion_nodes.harness import PLAYER, RIG, isolated_node, running, wait_for
 
 
 def _ros_arguments(**texts: object) -> list[str]:
@@ -42,7 +42,8 @@ def demo(rig: str, recording: Recording, out: Annotated[Path, typer.Option()]) -
             node.create_subscription(CompressedImage, f"fusion/{topic}/compressed", partial(save, folder), qos.RESULTS)
         node.create_subscription(DetectionArray, "fusion/detections", count, qos.RESULTS)
         playing = [*PLAYER, *_ros_arguments(config=rig, input=recording), "-p", "wait_s:=60.0"]
-        with running(playing) as player, running_rig(node, rig):
+        with running(playing) as player, running([*RIG, rig]) as process:
+            wait_for(lambda: node.count_publishers("fusion/synchronized"), process)
             while player.poll() is None:
                 rclpy.spin_once(node, timeout_sec=0.1)
     if not pictures:

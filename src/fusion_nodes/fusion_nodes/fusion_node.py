@@ -12,7 +12,7 @@ from fusion_nodes.picture_publisher import PicturePublisher
 
 
 class FusionNode(InferenceNode):
-    stage_name = "fusion"
+    node_name = "fusion"
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -26,4 +26,5 @@ class FusionNode(InferenceNode):
         if self._picture.wanted:
             self._picture.publish(self.stages.fuse(frames), header_of(frames.main))
         if self._camera_info.get_subscription_count():
-            self._camera_info.publish(camera_info_message(frames.main, frames.main.camera))
+            size, camera = frames.grid_size, frames.main.camera
+            self._camera_info.publish(camera_info_message(frames.main, camera and camera.fitted_to(size), size))

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -39,13 +39,9 @@ def isolated_node(name: str) -> Iterator[Any]:
         rclpy.shutdown()
 
 
-@contextmanager
-def running_rig(node: Any, rig: str) -> Iterator["subprocess.Popen[bytes]"]:
-    """Enters once `node` sees the rig's synchronizer, which starts after the models are loaded."""
-    with running([*RIG, rig]) as process:
-        deadline_s = time.monotonic() + _START_TIMEOUT_S
-        while not node.count_publishers("fusion/synchronized"):
-            if process.poll() is not None or time.monotonic() > deadline_s:
-                raise FusionError("the rig did not start; its own message is above")
-            time.sleep(0.02)
-        yield process
+def wait_for(is_up: Callable[[], object], rig: "subprocess.Popen[bytes]") -> None:
+    deadline_s = time.monotonic() + _START_TIMEOUT_S
+    while not is_up():
+        if rig.poll() is not None or time.monotonic() > deadline_s:
+            raise FusionError("the rig did not start; its own message is above")
+        time.sleep(0.005)

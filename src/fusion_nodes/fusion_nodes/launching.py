@@ -22,12 +22,12 @@ _FLAGS = {
 }
 
 
-def describe_rig(rig: str, sensors: Sequence[str], stages: Sequence[str]) -> LaunchDescription:
+def describe_rig(rig: str, sensors: Sequence[str], nodes: Sequence[str], models: Sequence[str]) -> LaunchDescription:
     overrides = {f"{sensor}_topic": f"The {sensor} image topic." for sensor in sensors} | {
         "model": "`fast` or `paper`, for the whole rig.",
-        **{f"{stage}_model": f"The {stage} model: a name or an ONNX file." for stage in stages},
+        **{f"{stage}_model": f"The {stage} model: a name or an ONNX file." for stage in models},
         "device": "auto, cpu, cuda, tensorrt or openvino.",
-        "alignment": "An alignment file from `fusion align`.",
+        **({"alignment": "An alignment file from `fusion align`."} if "thermal" in sensors else {}),
     }
     arguments = {
         "config": (rig, "A rig file."),
@@ -47,7 +47,7 @@ def describe_rig(rig: str, sensors: Sequence[str], stages: Sequence[str]) -> Lau
             "output": "screen",
             "additional_env": large_frame_environment(),
         }
-        executables = ["rig"] if flags["composed"] else ["synchronizer", *stages]
+        executables = ["rig"] if flags["composed"] else ["synchronizer", *nodes]
         actions = [
             Node(
                 package="fusion_nodes",

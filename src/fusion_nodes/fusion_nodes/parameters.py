@@ -1,6 +1,6 @@
 """ROS parameters that mirror keys of the rig file. Types, limits and descriptions come from the settings."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
@@ -9,6 +9,11 @@ from rclpy.exceptions import ParameterException
 
 from fusion_core.errors import FusionError
 from fusion_core.rig_settings import RigSettings
+
+
+def section_keys(section: str, names: Iterable[str]) -> dict[str, str]:
+    """Parameters that are named as their keys in one section of the rig file."""
+    return {name: f"{section}.{name}" for name in names}
 
 
 def declare(node: Any, name: str, default: Any, descriptor: ParameterDescriptor) -> Any:
@@ -28,7 +33,7 @@ def declare_settings(
         default, field = _look_up(settings, key)
         descriptor = _describe(field, default)
         descriptor.read_only = name in read_only
-        given[key] = declare(node, name, default, descriptor)
+        given[key] = declare(node, name, list(default) if isinstance(default, tuple) else default, descriptor)
     return settings.changed({key: value for key, value in given.items() if value is not None}, "parameters")
 
 

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,17 +11,18 @@ from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
 from rclpy.node import Node
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo
 
 from fusion_core.errors import FusionError
 from fusion_core.rig_settings import load_rig
+from fusion_core.sources.message_types import CAMERA_INFO
 from fusion_core.sources.opening import open_source
-from fusion_core.sources.records import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, Record
+from fusion_core.sources.records import Record, as_fan
 from fusion_nodes import qos
 from fusion_nodes.parameters import declare, declare_settings
-from fusion_nodes.sensor_input import resolve_topic
+from fusion_nodes.sensor_input import FRAME_TYPES, resolve_topic
 
-_TYPES = {IMAGE: Image, COMPRESSED_IMAGE: CompressedImage, CAMERA_INFO: CameraInfo}
+_TYPES = FRAME_TYPES | {CAMERA_INFO: CameraInfo}
 _LOOK_AHEAD = 16
 """Records read before playing, to learn which topics there are."""
 _LOOP_PAUSE_S = 0.05
@@ -58,7 +59,7 @@ class PlayerNode(Node):
         return not self._thread.is_alive()
 
     def start(self) -> None:
-        for record in islice(self._source.records(), _LOOK_AHEAD):
+        for record in islice(self._records(), _LOOK_AHEAD):
             self._output(record)
         if not self._outputs:
             raise FusionError(f"{self._source.path} has nothing to play: {'; '.join(list(self._source.problems)[:3])}")
@@ -80,6 +81,13 @@ class PlayerNode(Node):
             raise FusionError(f"parameter {name} must be a number from {limits[0]} to {limits[1]}, not {value!r}")
         return value
 
+    def _records(self) -> Iterator[Record]:
+        for record in self._source.records():
+            try:
+                yield from [record] if record.kind in _TYPES else as_fan(record)
+            except FusionError as error:
+                self._source.report(error)
+
     def _output(self, record: Record) -> Any:
         if (key := (record.sensor, record.kind)) not in self._outputs:
             self._outputs[key] = self.create_publisher(_TYPES[record.kind], record.topic(self._topics), self._qos)
@@ -96,11 +104,11 @@ class PlayerNode(Node):
                 return
         self._stop.wait(0.3)  # a match is seen here a moment before the subscriber is ready
         self.get_logger().info(f"Playing {self._source.path}")
-        self._play(self._source.records())
+        self._play(self._records())
         for problem in islice(self._source.problems, 20):
             self.get_logger().warning(problem)
         while self._loop and not self._stop.wait(_LOOP_PAUSE_S):
-            self._play(self._source.records())
+            self._play(self._records())
         self._stop.wait(0.5)  # lets the last frames be delivered
 
     def _play(self, records: Iterable[Record]) -> None:

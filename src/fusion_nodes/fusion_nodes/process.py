@@ -1,5 +1,6 @@
 """Running nodes as a process that starts with a clear error or ends cleanly."""
 
+import argparse
 import os
 import signal
 import sys
@@ -10,6 +11,7 @@ from typing import Any, NoReturn
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import remove_ros_args
 
 from fusion_core.errors import FusionError
 from fusion_nodes.environment import BAD_SETUP_EXIT_CODE, large_frame_environment
@@ -18,6 +20,13 @@ from fusion_nodes.environment import BAD_SETUP_EXIT_CODE, large_frame_environmen
 def _end_with(error: Exception) -> NoReturn:
     print(f"error: {error}", file=sys.stderr)
     sys.exit(BAD_SETUP_EXIT_CODE)
+
+
+def rig_argument(program: str, description: str) -> str:
+    epilog = "Parameters follow --ros-args, as in -p model:=paper."
+    parser = argparse.ArgumentParser(program, description=description, epilog=epilog)
+    parser.add_argument("rig", nargs="?", default="uav", help="a shipped rig's name or a rig file")
+    return str(parser.parse_args(remove_ros_args(sys.argv)[1:]).rig)
 
 
 def spin(build: Callable[[], Iterator[Any]]) -> None:

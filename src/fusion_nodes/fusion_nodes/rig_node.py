@@ -1,8 +1,8 @@
 """The base of every node of a rig: lifecycle, parameters and diagnostics."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -10,19 +10,12 @@ from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from fusion_core.errors import FusionError
+from fusion_core.health.status import ERROR, WARN, Status
 from fusion_core.rig_settings import RigSettings, load_rig
 from fusion_nodes import qos
 from fusion_nodes.parameters import declare, declare_settings
 
-OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 _MOST_REMEMBERED_WARNINGS = 100
-
-
-class Status(NamedTuple):
-    part: str
-    level: bytes
-    message: str
-    values: Mapping[str, object]
 
 
 class RigNode(LifecycleNode, ABC):
@@ -129,12 +122,22 @@ class RigNode(LifecycleNode, ABC):
         return SetParametersResult(successful=True)
 
     def _publish_diagnostics(self) -> None:
+        """Whatever is wrong is also logged, once."""
         array = DiagnosticArray()
         array.header.stamp = self.get_clock().now().to_msg()
         node = f"{self.get_namespace().rstrip('/')}/{self.get_name()}".lstrip("/")
-        for part, level, message, values in (
-            self._statuses() if self._active else [Status("state", WARN, "inactive", {})]
-        ):
-            pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
-            array.status.append(DiagnosticStatus(level=level, name=f"{node}: {part}", message=message, values=pairs))
+        for status in self._statuses() if self._active else [Status("state", WARN, "inactive")]:
+            array.status.append(_status_message(node, status))
+            if self._active and status.is_fault:
+                self.warn_once(f"{status.part}: {status.message}")
+        outputs = [p.topic_name for p in self.publishers if "/fusion/" in p.topic_name]
+        for mismatch in qos.mismatches(self, outputs):
+            array.status.append(_status_message(node, Status("subscribers", ERROR, mismatch)))
+            self.warn_once(mismatch)
         self._diagnostics.publish(array)
+
+
+def _status_message(node: str, status: Status) -> Any:
+    pairs = [KeyValue(key=key, value=str(value)) for key, value in status.values.items()]
+    name = f"{node}: {status.part}"
+    return DiagnosticStatus(level=bytes([status.level]), name=name, message=status.message, values=pairs)

@@ -5,15 +5,18 @@ import pytest
 
 pytest.importorskip("fusion_msgs", reason="ROS 2 is not installed")
 
+from fusion_msgs.msg import Degradation, Detection, DetectionArray, SensorFrame, SynchronizedFrame
 from rclpy.serialization import deserialize_message, serialize_message
 
 from fusion_core.alignment.warp import Warp
 from fusion_core.camera import Camera
 from fusion_core.detections import Detections
 from fusion_core.frames import Frame, FrameSet
+from fusion_core.images.messages import decode
 from fusion_nodes import conversions
 
-HEADER = conversions.header_of(Frame(np.zeros((1, 1)), 5_000_000_007, "eye"))
+SOURCE = FrameSet({"visible": Frame(np.zeros((1, 1)), 5_000_000_007, "eye")})
+HEADER = conversions.header_of(SOURCE.main)
 FOUND = Detections(
     np.array([[1.0, 2, 5, 10]]), np.array([0.5]), np.array([1]), ("a", "b"), "visible", ("visible",), np.array([3])
 )
@@ -42,7 +45,7 @@ def test_an_absent_sensor_is_marked(shot):
 
 
 def test_detections():
-    message = over_the_wire(conversions.detections_message(FOUND, HEADER))
+    message = over_the_wire(conversions.detections_message(FOUND, SOURCE))
     (one,) = message.detections
     assert (message.header, one.label, one.score, list(one.box), one.track) == (HEADER, "b", 0.5, [1, 2, 5, 10], 3)
     assert math.isnan(one.bearing_rad)
@@ -53,6 +56,40 @@ def test_detections_as_vision_msgs():
     pytest.importorskip("vision_msgs", reason="vision_msgs is not installed")
     from fusion_nodes.vision_conversions import detections_2d_message
 
-    (one,) = over_the_wire(detections_2d_message(FOUND, HEADER)).detections
+    (one,) = over_the_wire(detections_2d_message(FOUND, SOURCE)).detections
     assert (one.bbox.center.position.x, one.bbox.center.position.y, one.bbox.size_x, one.bbox.size_y) == (3, 6, 4, 8)
     assert (one.header, one.id, one.results[0].hypothesis.class_id) == (HEADER, "3", "b")
+
+
+@pytest.mark.parametrize("encoding", ["bgr8", "rgb8", "bgra8", "mono8", "mono16", "32FC1"])
+def test_cv_bridge_and_we_read_each_others_images(shot, encoding):
+    bridge = pytest.importorskip("cv_bridge", reason="cv_bridge is not installed", exc_type=ImportError).CvBridge()
+    grey = {"mono8": shot.thermal, "mono16": shot.thermal * np.uint16(200), "32FC1": shot.thermal / np.float32(3)}
+    ours = grey.get(encoding, shot.visible)
+    theirs = {"rgb8": ours[..., ::-1].copy(), "bgra8": np.dstack([shot.visible, shot.thermal])}.get(encoding, ours)
+    np.testing.assert_array_equal(decode(over_the_wire(bridge.cv2_to_imgmsg(theirs, encoding))), ours)
+    np.testing.assert_array_equal(bridge.imgmsg_to_cv2(over_the_wire(conversions.image_message(ours, HEADER))), ours)
+
+
+def test_messages_recorded_by_the_first_release_still_open():
+    """A field added to or moved in a released message would fail here."""
+    fields = {
+        kind.__name__: list(kind.get_fields_and_field_types())
+        for kind in (Detection, DetectionArray, SensorFrame, SynchronizedFrame, Degradation)
+    }
+    assert fields == {
+        "Detection": ["label", "score", "box", "frame", "sensors", "track", "bearing_rad", "range_m"],
+        "DetectionArray": ["header", "sensors", "detections"],
+        "SensorFrame": ["sensor", "present", "image", "camera_info", "black_level", "white_level"],
+        "SynchronizedFrame": [
+            "header",
+            "frames",
+            "skew_s",
+            "sequence",
+            "homography",
+            "source_lens",
+            "target_lens",
+            "note",
+        ],
+        "Degradation": ["header", "label", "labels", "scores"],
+    }

@@ -26,7 +26,7 @@ class Checkpoint:
     history: list[dict[str, float]]
     """Mean losses since the entry before, with the step."""
     tensors: dict[str, dict[str, Tensor]]
-    """State dicts by role: `network`, `average` and `optimizer`."""
+    """State dicts by role: `network`, `average`, `optimizer`, and for a task that validates `best` and `validation`."""
 
     def save(self, path: Path) -> None:
         flat = {

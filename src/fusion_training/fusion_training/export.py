@@ -16,6 +16,7 @@ from fusion_core.errors import FusionError
 from fusion_core.files import replacing
 from fusion_core.models.metadata import METADATA_KEY, Metadata
 from fusion_core.models.model import Model
+from fusion_core.models.views import view_size
 from fusion_core.sensors import SENSORS
 from fusion_training.weights import HALF_SUFFIX
 
@@ -34,7 +35,7 @@ def export(network: nn.Module, metadata: Metadata, path: Path) -> float:
         tensor.copy_(tensor.half())
     model = _trace(network, metadata)
     _store_in_half(model.graph, halved)
-    _strip_provenance(model)
+    strip_provenance(model)
     model.ir_version = _IR_VERSION
     helper.set_model_props(model, {METADATA_KEY: metadata.model_dump_json()})
     with replacing(path) as partial:
@@ -42,7 +43,8 @@ def export(network: nn.Module, metadata: Metadata, path: Path) -> float:
         return _compare(network, Model(partial, metadata.task, "cpu"))
 
 
-def _example(metadata: Metadata, height: int, width: int) -> torch.Tensor:
+def example_input(metadata: Metadata, height: int, width: int) -> torch.Tensor:
+    width, height = view_size(metadata) or (width, height)
     grey = metadata.preprocessing == "unit_luminance"
     channels = sum(1 if grey else SENSORS[sensor].channels for sensor in metadata.sensors)
     return torch.rand(1, channels, height, width, generator=torch.Generator().manual_seed(0))
@@ -56,10 +58,10 @@ def _trace(network: nn.Module, metadata: Metadata) -> onnx.ModelProto:
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
             network,
-            (_example(metadata, 256, 320),),
+            (example_input(metadata, 256, 320),),
             input_names=["planes"],
             output_names=["output"],
-            dynamic_shapes=(sides,),
+            dynamic_shapes=None if view_size(metadata) else (sides,),
             opset_version=_OPSET,
             optimize=False,
             verbose=False,
@@ -85,7 +87,7 @@ def _store_in_half(graph: onnx.GraphProto, names: set[str]) -> None:
             graph.node.insert(0, helper.make_node("Cast", [initializer.name], [name], to=onnx.TensorProto.FLOAT))
 
 
-def _strip_provenance(model: onnx.ModelProto) -> None:
+def strip_provenance(model: onnx.ModelProto) -> None:
     """The exporter records stack traces, with the paths of the machine that it ran on."""
     graph = model.graph
     del graph.value_info[:]
@@ -96,7 +98,7 @@ def _strip_provenance(model: onnx.ModelProto) -> None:
 def _compare(network: nn.Module, model: Model) -> float:
     worst = 0.0
     for size in _CHECK_SIZES:
-        planes = _example(model.metadata, *size)
+        planes = example_input(model.metadata, *size)
         with torch.no_grad():
             expected = network(planes)[0].numpy()
         difference = float((np.abs(model(planes[0].numpy()) - expected) / (1 + np.abs(expected))).max())

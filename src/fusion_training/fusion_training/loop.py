@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from fusion_core.errors import FusionError
+from fusion_core.settings import validate
 from fusion_training.checkpoint import FILE_NAME, Checkpoint
 from fusion_training.optimizers import make_optimizer
 from fusion_training.recipe import Schedule
@@ -84,6 +85,9 @@ class Trainer:
             if not total.isfinite():
                 raise FusionError(f"the loss became {total.item()} at step {state.step}; lower schedule.rate")
             accelerator.backward(total)
+            if (part := self._task.learning(self._network, state.step)) is not self._network:
+                for held in set(self._network.parameters()) - set(part.parameters()):
+                    held.grad = None
             accelerator.clip_grad_norm_(network.parameters(), _CLIP_NORM)
             optimizer.step()
             optimizer.zero_grad()
@@ -99,6 +103,7 @@ class Trainer:
             if accelerator.is_main_process:
                 state.seconds = time.monotonic() - began_s
                 if finished or state.step % schedule.checkpoint_steps == 0:
+                    self._keep_if_best()
                     self._save()
                 on_step(state.step, total.item())
         accelerator.wait_for_everyone()
@@ -128,9 +133,17 @@ class Trainer:
         name = torch.cuda.get_device_name(device) if device.type == "cuda" else f"CPU ({torch.get_num_threads()} thr.)"
         return f"{processes} x {name}, {self._accelerator.mixed_precision.replace('no', 'fp32')}"
 
+    def _keep_if_best(self) -> None:
+        with torch.no_grad(), self._accelerator.autocast():
+            score = self._task.validate(self._network.eval(), self._accelerator.device)
+        self._network.train()
+        if score is not None and score >= self.state.tensors.get("validation", {}).get("score", 0):
+            self.state.tensors["best"] = {name: value.clone() for name, value in self._network.state_dict().items()}
+            self.state.tensors["validation"] = {"score": torch.tensor(score), "step": torch.tensor(self.state.step)}
+
     def _save(self) -> None:
         moments = self._optimizer.state_dict()["state"]
-        self.state.tensors = {
+        self.state.tensors |= {
             "network": self._network.state_dict(),
             "average": self._average,
             "optimizer": {f"{index}/{key}": value for index, entry in moments.items() for key, value in entry.items()},
@@ -138,6 +151,13 @@ class Trainer:
         self.state.save(self._path)
 
     def _resume(self, saved: Checkpoint) -> None:
+        # Validated again, so that a key which is newer than the checkpoint counts at its default.
+        same_task = saved.recipe.get("task") == self._task.recipe.task
+        saved.recipe = (
+            validate(self._task.recipe_type, saved.recipe, self._path).model_dump(mode="json")
+            if same_task
+            else saved.recipe
+        )
         if changed := _differences(saved.recipe, self.state.recipe):
             raise FusionError(f"{self._path} belongs to a run with another {', '.join(changed)}; choose a new folder")
         self._network.load_state_dict(saved.tensors["network"])

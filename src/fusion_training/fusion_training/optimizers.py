@@ -41,10 +41,11 @@ def make_optimizer(network: nn.Module, schedule: Schedule) -> torch.optim.Optimi
         if parameter.requires_grad:
             is_matrix = parameter.ndim > 1 and min(parameter.shape[:2]) >= 16
             groups.setdefault((parameter.ndim > 1, is_matrix), []).append(parameter)
+    settings = [
+        {"params": parameters, "weight_decay": schedule.weight_decay * decayed, "muon": is_matrix}
+        for (decayed, is_matrix), parameters in groups.items()
+    ]
+    if schedule.optimizer == "sgd":
+        return torch.optim.SGD(settings, momentum=schedule.momentum, nesterov=schedule.momentum > 0)
     kind = {"adam": torch.optim.Adam, "adamw": torch.optim.AdamW, "muon": _MuonWithAdamW}[schedule.optimizer]
-    return kind(
-        [
-            {"params": parameters, "weight_decay": schedule.weight_decay * decayed, "muon": is_matrix}
-            for (decayed, is_matrix), parameters in groups.items()
-        ]
-    )
+    return kind(settings, betas=(schedule.momentum, 0.999))

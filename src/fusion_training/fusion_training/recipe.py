@@ -19,6 +19,9 @@ class Source(Settings):
     credit: str = ""
     """Origin and terms, copied into the model's metadata."""
 
+    held_out: list[str] = []
+    """For a folder of recordings that has no splits: the names of the frames that are not trained on."""
+
     @property
     def description(self) -> str:
         return self.credit or self.path.name
@@ -29,7 +32,9 @@ class Schedule(Settings):
     batch: PositiveInt
     """Samples a step, for each process."""
     rate: PositiveFloat
-    optimizer: Literal["adam", "adamw", "muon"] = "adamw"
+    optimizer: Literal["adam", "adamw", "muon", "sgd"] = "adamw"
+    momentum: float = Field(0.9, ge=0, lt=1)
+    """SGD's, or Adam's first."""
     weight_decay: float = Field(0.0, ge=0)
     decay: Literal["cosine", "constant"] = "cosine"
     warmup_steps: NonNegativeInt = 0

@@ -14,22 +14,30 @@ from fusion_training.checkpoint import FILE_NAME, Checkpoint
 from fusion_training.curves import draw_curves
 from fusion_training.data.classes import read_classes
 from fusion_training.data.layout import locate
+from fusion_training.degradation.task import DegradationTask
 from fusion_training.detection.task import DetectorTask
 from fusion_training.export import export
 from fusion_training.fusion.fast_task import FastFusionTask
 from fusion_training.fusion.illumination_task import IlluminationTask
 from fusion_training.fusion.mlffusion_task import MLFFusionTask
 from fusion_training.loop import Trainer, start_accelerator
+from fusion_training.polarization.dense_fusion import DenseFusionTask
+from fusion_training.polarization.fast_task import FastPolarizationTask
 from fusion_training.task import Task
+from fusion_training.underwater.style import StyleTask
 from fusion_training.weights import load_weights
 
 RECIPES = Path(__file__).parent / "recipes"
 MODEL_NAME = "model.onnx"
 TASKS: dict[str, type[Task[Any]]] = {
     "detector": DetectorTask,
+    "degradation": DegradationTask,
     "fast_fusion": FastFusionTask,
     "mlffusion": MLFFusionTask,
     "illumination": IlluminationTask,
+    "dense_fusion": DenseFusionTask,
+    "fast_polarization": FastPolarizationTask,
+    "style": StyleTask,
 }
 
 
@@ -95,17 +103,20 @@ def train(
 
 
 def export_run(folder: Path, path: Path, overrides: Mapping[str, Any] | None = None) -> float:
-    """Exports the averaged weights of a run's checkpoint, finished or not. Returns the difference from torch."""
+    """Exports the averaged or best weights of a run, finished or not. Returns the difference from torch."""
     checkpoint = Checkpoint.load(folder / FILE_NAME)
     task = make_task(with_overrides(checkpoint.recipe, overrides or {}), folder / FILE_NAME)
     network = task.network(pretrained=False)
-    network.load_state_dict(checkpoint.tensors["average"])
+    network.load_state_dict(checkpoint.tensors.get("best") or checkpoint.tensors["average"])
     # Folder names are kept and their parents are not, so that a model does not give away where it was trained.
     recipe = task.recipe.model_dump(mode="json")
     for source in recipe["sources"]:
         source["path"] = Path(source["path"]).name
-    recipe |= {key: Path(recipe[key]).name for key in ("start_from", "illumination") if recipe.get(key)}
+    recipe |= {
+        key: Path(recipe[key]).name for key in ("start_from", "second_backbone_from", "illumination") if recipe.get(key)
+    }
     facts = {"steps": checkpoint.step, "seconds": round(checkpoint.seconds), "hardware": checkpoint.hardware}
+    facts |= {f"best_{name}": value.item() for name, value in checkpoint.tensors.get("validation", {}).items()}
     return export(network, task.metadata().model_copy(update={"training": facts | {"recipe": recipe}}), path)
 
 

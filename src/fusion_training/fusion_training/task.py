@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
+import torch
 from torch import Tensor, nn
 from torch.utils.data import default_collate
 
@@ -39,6 +40,14 @@ class Task(ABC, Generic[R]):
     @abstractmethod
     def losses(self, network: nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         """Named terms, already weighted. Their sum is minimized."""
+
+    def learning(self, network: nn.Module, step: int) -> nn.Module:
+        """The part of the network whose weights change at this step."""
+        return network
+
+    def validate(self, network: nn.Module, device: torch.device) -> float | None:
+        """A task that gives a score here is scored at each checkpoint, and its best weights are exported."""
+        return None
 
     @abstractmethod
     def metadata(self) -> Metadata: ...

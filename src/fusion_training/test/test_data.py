@@ -154,6 +154,7 @@ def test_download_lays_out_each_set_from_a_local_server(command, monkeypatch, tm
             "other.jpg": png,
         },
         "RoadScene": {"crop_LR_visible/FLIR_1.jpg": png, "cropinfrared/FLIR_1.jpg": png},
+        "BSDS500": {f"BSDS500/data/images/{split}/{n}.jpg": png for n, split in enumerate(("train", "test", "val"))},
     }
     for part in (part for public in SETS.values() for part in public.parts):
         path = tmp_path / f"served/{part.repository}/archive/{part.revision}.zip"
@@ -175,6 +176,7 @@ def test_download_lays_out_each_set_from_a_local_server(command, monkeypatch, tm
         finally:
             server.shutdown()
 
+    assert [len(list(tmp_path.glob(f"data/bsds500/{split}/visible/*"))) for split in ("train", "val")] == [2, 1]
     expected = {
         "msrs/train": ["00001D", "00004N"],
         "msrs/val": ["00041N"],

@@ -15,9 +15,10 @@ from fusion_core.errors import FusionError
 from fusion_core.models.catalogue import WEIGHTS, find_model
 from fusion_core.models.model import Model
 from fusion_training import runs
+from fusion_training.__main__ import main
 from fusion_training.checkpoint import FILE_NAME, Checkpoint
 from fusion_training.detection.scoring import Outcome, score
-from fusion_training.export import export
+from fusion_training.export import example_input, export
 from fusion_training.weights import load_weights
 
 TINY = {
@@ -99,14 +100,29 @@ def test_loading_a_checkpoint_runs_no_code(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("path", sorted(WEIGHTS.glob("*.onnx")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(set(WEIGHTS.glob("*.onnx")) - set(WEIGHTS.glob("*_int8.onnx"))), ids=lambda path: path.stem
+)
 def test_each_shipped_model_loads_back_into_torch(path):
     model = Model(path, path.stem.partition("_")[0])
     task = runs.make_task(model.metadata.training["recipe"], path)
     network = task.network(pretrained=False).eval()
-    task.start_from(network, path)
-    planes = torch.rand({"fusion": 2, "illumination": 3, "detector": 4}[model.metadata.task], 96, 128)
-    np.testing.assert_allclose(network(planes[None])[0].detach(), model(planes.numpy()), rtol=1e-3, atol=2e-3)
+    load_weights(network, path)
+    planes = example_input(model.metadata, 96, 128)
+    np.testing.assert_allclose(network(planes)[0].detach(), model(planes[0].numpy()), rtol=1e-3, atol=2e-3)
+
+
+@pytest.mark.parametrize("recipe", sorted(path.stem for path in runs.RECIPES.glob("*.yaml")))
+def test_each_shipped_recipe_is_valid(recipe):
+    assert runs.load_task(recipe).metadata().sensors
+
+
+def test_a_checkpoint_from_before_a_recipe_gained_keys_resumes(reference, root, tmp_path):
+    checkpoint = Checkpoint.load(reference / FILE_NAME)
+    del checkpoint.recipe["schedule"]["momentum"], checkpoint.recipe["sources"][0]["held_out"]
+    checkpoint.step = 39
+    checkpoint.save(tmp_path / FILE_NAME)
+    assert runs.train(runs.load_task("fusion_fast", TINY, root), tmp_path).exists()
 
 
 def test_known_classes_and_sensors_keep_their_weights_by_name():
@@ -118,6 +134,15 @@ def test_known_classes_and_sensors_keep_their_weights_by_name():
     thermal = torch.rand(1, 1, 64, 64)
     shipped, changed = networks[0](torch.cat([torch.zeros(1, 3, 64, 64), thermal], 1)), networks[1](thermal)
     torch.testing.assert_close(changed[0, 4 + 1], shipped[0, 4 + 2])
+
+
+def test_a_quantized_detector_agrees_with_its_source(command, root, tmp_path):
+    assert command(main, "quantize", "fast", "--data", root, "--out", tmp_path / "small.onnx")[0] == 0
+    planes = runs.load_task("finetune", data=root).samples()[0][0]
+    small, whole = (
+        Model(path, "detector")(planes)[4:] for path in (tmp_path / "small.onnx", find_model("detector", "fast"))
+    )
+    assert np.corrcoef(small.ravel(), whole.ravel())[0, 1] > 0.97
 
 
 def test_average_precision_by_hand():

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from fusion_core.cli.common import Assignments, Recording, RigOption, output, progress, rig_from_options, warn
-from fusion_core.sources.opening import open_source
+from fusion_core.sources.opening import open_any_form
 from fusion_core.sources.records import write_bag
 
 
@@ -26,7 +26,8 @@ def bag(
 ) -> None:
     """Turn folders of images or videos into a ROS 2 bag on the rig's topics."""
     settings = rig_from_options(rig, assignments)
-    source = open_source(recording, settings, sequence=True, rate_hz=rate_hz)
+    source = open_any_form(recording, settings, sequence=True, rate_hz=rate_hz)
+    settings = source.settings
     with progress() as bar:
         records = bar.track(source.records(), source.expected * len(settings.sensors), description="Writing")
         write_bag(records, out, settings.topics, storage.value)

@@ -1,5 +1,6 @@
 """What the verbs of `fusion` and `fusion-train` share."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from fusion_core.errors import FusionError
+from fusion_core.images.types import Size, check_size
 from fusion_core.rig_settings import RigSettings, load_rig
 
 _MOST_PROBLEMS_SHOWN = 20
@@ -60,6 +62,15 @@ def parse_assignments(assignments: Sequence[str] | None) -> dict[str, Any]:
         except yaml.YAMLError:
             raise FusionError(f"--set {key}: '{text}' is not a YAML value") from None
     return values
+
+
+def parse_size(text: str | None) -> Size | None:
+    if text is None:
+        return None
+    if not (sides := re.fullmatch(r"(\d{1,9})x(\d{1,9})", text)):
+        raise FusionError(f"--size must read like 640x480, not '{text}'")
+    check_size(*(size := (int(sides[1]), int(sides[2]))))
+    return size
 
 
 def rig_from_options(rig: str, assignments: Sequence[str] | None, options: dict[str, Any] | None = None) -> RigSettings:

@@ -5,16 +5,21 @@ from typing import Annotated
 
 from typer import Option
 
-from fusion_core.cli.common import output, refuse_existing
-from fusion_core.simulation.recording import write_street
+from fusion_core.cli.common import RigOption, output, refuse_existing
+from fusion_core.rig_settings import load_rig
+from fusion_core.simulation.recording import write_harbour, write_street
 
 
 def simulate(
     out: Annotated[Path, Option(help="The folder to make.")],
+    rig: RigOption = "uav",
     frames: Annotated[int, Option(min=1, max=99_999)] = 120,
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
-    """Generate the demo's street at dusk: visible and thermal images, and their true boxes."""
+    """Generate a rig's demo scene: a street at dusk with its true boxes, or a fish and a tyre in a harbour."""
     refuse_existing(out)
-    write_street(out, frames, seed)
-    output.print(f"Wrote {frames} simulated pairs to {out}")
+    if (family := load_rig(rig).family) == "underwater":
+        write_harbour(out, frames, seed)
+    else:
+        write_street(out, frames, seed, polarized=family == "polarization")
+    output.print(f"Wrote {frames} simulated frames to {out}")

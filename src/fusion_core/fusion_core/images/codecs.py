@@ -50,9 +50,13 @@ def _decompress_tiff(content: bytes) -> Image:
         return page.asarray()
 
 
-def compress(image: Image, suffix: str) -> bytes:
-    quality = [cv2.IMWRITE_JPEG_QUALITY, 90] if suffix == ".jpg" else []
-    return cv2.imencode(suffix, image, quality)[1].tobytes()
+def is_lossy(content: bytes) -> bool:
+    return bytes(content[:3]) == b"\xff\xd8\xff" or bytes(content[8:16]) == b"WEBPVP8 "
+
+
+def compress(image: Image, suffix: str, jpeg_quality: int = 90) -> bytes:
+    options = [cv2.IMWRITE_JPEG_QUALITY, jpeg_quality] if suffix == ".jpg" else []
+    return cv2.imencode(suffix, image, options)[1].tobytes()
 
 
 def read_image(path: Path) -> Image:

@@ -62,6 +62,10 @@ def to_picture(image: Image, sensor: str, window: Window | None = None) -> Image
         image = cv2.convertScaleAbs(np.fmin(np.fmax(scaled, 0), 255))
     if SENSORS[sensor].channels == 1:
         return luminance(image)
+    return as_bgr(image)
+
+
+def as_bgr(image: Image) -> Image:
     return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
 
 

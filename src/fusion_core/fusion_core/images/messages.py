@@ -12,13 +12,19 @@ from fusion_core.images.types import Image, check_size
 
 # ROS names a Bayer pattern by its first cell, OpenCV by the cell one pixel in.
 _BAYER = {"rggb": "BG", "bggr": "RG", "gbrg": "GR", "grbg": "GB"}
+
+
+def bayer_conversion(pattern: str, to: str = "BGR") -> int:
+    return int(getattr(cv2, f"COLOR_Bayer{_BAYER[pattern]}2{to}"))
+
+
 _COLOUR: dict[str, tuple[int, int | None]] = {
     "mono": (1, None),
     "bgr": (3, None),
     "rgb": (3, cv2.COLOR_RGB2BGR),
     "bgra": (4, cv2.COLOR_BGRA2BGR),
     "rgba": (4, cv2.COLOR_RGBA2BGR),
-} | {f"bayer_{ros}": (1, getattr(cv2, f"COLOR_Bayer{opencv}2BGR")) for ros, opencv in _BAYER.items()}
+} | {f"bayer_{ros}": (1, bayer_conversion(ros)) for ros in _BAYER}
 _LAYOUTS: dict[str, tuple[str, int, int | None]] = (
     {f"{name}{bits}": (f"u{bits // 8}", *layout) for name, layout in _COLOUR.items() for bits in (8, 16)}
     | dict.fromkeys(("yuv422", "uyvy"), ("u1", 2, cv2.COLOR_YUV2BGR_UYVY))
@@ -33,10 +39,18 @@ def stamp_ns(message: Any) -> int:
     return int(message.header.stamp.sec) * 1_000_000_000 + int(message.header.stamp.nanosec)
 
 
-def decode(message: Any) -> Image:
+def bayer_pattern(message: Any) -> str:
+    """Such as `rggb`, or empty."""
+    found = re.match(
+        rf"\s*bayer_({'|'.join(_BAYER)})", getattr(message, "format", None) or getattr(message, "encoding", ""), re.I
+    )
+    return found[1].lower() if found else ""
+
+
+def decode(message: Any, debayer: bool = True) -> Image:
     """An Image or CompressedImage as grey or BGR at its own depth. The result may share the message's memory."""
     if hasattr(message, "format"):
-        return _decode_compressed(message)
+        return _decode_compressed(message, debayer)
     encoding = message.encoding.lower()
     code, channels, conversion = _layout(encoding)
     width, height, step = int(message.width), int(message.height), int(message.step)
@@ -57,7 +71,15 @@ def decode(message: Any) -> Image:
     image = np.ascontiguousarray(image[..., 0] if channels == 1 else image, kind.newbyteorder("="))
     if conversion == cv2.COLOR_BGRA2BGR:
         return np.ascontiguousarray(image[..., :3])
+    if pattern := bayer_pattern(message):
+        return _debayer(image, pattern) if debayer else image
     return image if conversion is None else cv2.cvtColor(image, conversion)
+
+
+def _debayer(image: Image, pattern: str) -> Image:
+    if min(image.shape) < 3 or image.dtype not in (np.uint8, np.uint16):
+        raise FusionError(f"a {image.shape[1]}x{image.shape[0]} image of {image.dtype} cannot be debayered")
+    return cv2.cvtColor(image, bayer_conversion(pattern))
 
 
 def _layout(encoding: str) -> tuple[str, int, int | None]:
@@ -69,22 +91,22 @@ def _layout(encoding: str) -> tuple[str, int, int | None]:
     raise FusionError(f"the encoding '{encoding}' is not supported; have the driver publish raw, JPEG or PNG images")
 
 
-def _decode_compressed(message: Any) -> Image:
+def _decode_compressed(message: Any, debayer: bool) -> Image:
     """`format` reads like `rgb8; jpeg compressed bgr8`. Depth and colour are taken from the data, except Bayer."""
     try:
         image = decompress(bytes(message.data))
     except FusionError as error:
         raise FusionError(f"a compressed image of format '{message.format}': {error}") from None
-    source = message.format.partition(";")[0].strip().lower()
-    conversion = _LAYOUTS[source][2] if source.startswith("bayer") and source in _LAYOUTS else None
-    return cv2.cvtColor(image, conversion) if conversion is not None and image.ndim == 2 else image
+    pattern = bayer_pattern(message)
+    return _debayer(image, pattern) if pattern and debayer and image.ndim == 2 else image
 
 
-def image_fields(image: Image) -> dict[str, Any]:
+def image_fields(image: Image, pattern: str = "") -> dict[str, Any]:
     """The fields of a sensor_msgs/Image for a grey or BGR array, except `header` and `data`."""
     channels = 1 if image.ndim == 2 else 3
     if image.dtype in (np.uint8, np.uint16):
-        encoding = f"{'mono' if channels == 1 else 'bgr'}{image.itemsize * 8}"
+        kind = f"bayer_{pattern}" if pattern else "mono" if channels == 1 else "bgr"
+        encoding = f"{kind}{image.itemsize * 8}"
     else:
         generic = {code: name for name, code in _GENERIC_TYPES.items()}.get(image.dtype.str[1:])
         if generic is None:

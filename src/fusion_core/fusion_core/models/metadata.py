@@ -20,7 +20,7 @@ class Metadata(Settings):
     task: str
     sensors: list[str] = Field(min_length=1)
     """In the order of the input's channels. `fused` is the fusion stage's picture."""
-    preprocessing: Literal["standardized", "unit_luminance", "unit_rgb"]
+    preprocessing: Literal["standardized", "unit_luminance", "unit_rgb", "overview", "overview_and_details"]
     input_side: int | None = Field(None, ge=32, le=8192)
     """The long side that images are scaled to; None runs at the source's size."""
     size_multiple: int = Field(1, ge=1, le=256)

@@ -34,6 +34,8 @@ class Model:
         self.metadata = _read_metadata(path, self._session.get_modelmeta().custom_metadata_map)
         if self.metadata.task != task:
             raise FusionError(f"{path} is a {self.metadata.task} model, but this stage needs a {task} model")
+        self.last_shape: tuple[int, ...] = ()
+        """Of the latest input, for the benchmark."""
         self._input = self._session.get_inputs()[0]
         if len(self._input.shape) != 4:
             raise FusionError(f"{path} does not take an image: its input has shape {self._input.shape}")
@@ -46,6 +48,7 @@ class Model:
 
     def __call__(self, planes: Array) -> Array:
         """One image as (channel, row, column) in, the first output for it out."""
+        self.last_shape = planes.shape
         batch = planes[None].astype("float16") if self._input.type == "tensor(float16)" else planes[None]
         try:
             output: Array = self._session.run(None, {self._input.name: batch})[0]
@@ -54,11 +57,15 @@ class Model:
         return output[0].astype("float32", copy=False)
 
 
-def _open_session(path: Path, device: Device, threads: int) -> Any:
-    available = onnxruntime.get_available_providers()
+def choose_device(device: Device) -> Device:
     if device == "auto":
-        device = "cuda" if _PROVIDERS["cuda"] in available else "cpu"
-    elif _PROVIDERS[device] not in available:
+        return "cuda" if _PROVIDERS["cuda"] in onnxruntime.get_available_providers() else "cpu"
+    return device
+
+
+def _open_session(path: Path, asked: Device, threads: int) -> Any:
+    available, device = onnxruntime.get_available_providers(), choose_device(asked)
+    if _PROVIDERS[device] not in available:
         usable = ", ".join(name for name, provider in _PROVIDERS.items() if provider in available)
         raise FusionError(
             f"device '{device}' needs a build of ONNX Runtime with {_PROVIDERS[device]}; this has: {usable}"

@@ -10,10 +10,10 @@ import numpy as np
 from jinja2 import Environment, PackageLoader
 
 from fusion_core.files import write_atomically
+from fusion_core.frames import FrameSet
 from fusion_core.images.codecs import compress
 from fusion_core.images.types import Image
-from fusion_core.rig import Result, Rig
-from fusion_core.rig_settings import STAGES
+from fusion_core.rig import Rig
 from fusion_core.sources.source import Source
 
 _MOST_CARDS = 60
@@ -29,6 +29,7 @@ class Report:
         self._timeline: list[tuple[str, int]] = []
         self._seconds: list[float] = []
         self._sensors: Counter[str] = Counter()
+        self._degradations: Counter[str] = Counter()
         self._notes: Counter[str] = Counter()
         self.labels: Counter[str] = Counter()
 
@@ -40,17 +41,19 @@ class Report:
     def problems(self) -> list[str]:
         return [*(f"{count} frames, {note}" for note, count in self._notes.items()), *self._source.problems]
 
-    def add(self, result: Result, seconds: float) -> None:
-        frames, labels = result.frames, Counter(result.detections.labels[i] for i in result.detections.classes)
+    def add(self, record: dict[str, Any], frames: FrameSet, seconds: float | None = None) -> None:
+        """A frame that an earlier run finished has no `seconds`."""
+        labels = Counter(detection["label"] for detection in record["detections"])
         if self.frames % self._step == 0:
-            thumbnails = {sensor: _thumbnail(frames.picture(sensor)) for sensor in frames.frames}
+            thumbnails = {sensor: _thumbnail(frames.picture(sensor)) for sensor in frames.picture_names}
             self._cards.append({"name": frames.name, "labels": labels, "thumbnails": thumbnails})
             if len(self._cards) > _MOST_CARDS:
                 self._cards, self._step = self._cards[::2], self._step * 2
-        self._timeline.append((frames.name, len(result.detections)))
-        self._seconds.append(seconds)
+        self._timeline.append((frames.name, labels.total()))
+        self._seconds += [seconds] if seconds else []
         self._sensors[" + ".join(frames.frames)] += 1
-        self._notes.update([frames.note] if frames.note else [])
+        self._notes.update([record["note"]] if "note" in record else [])
+        self._degradations.update([record["degradation"]["label"]] if "degradation" in record else [])
         self.labels += labels
 
     def write(self, path: Path) -> None:
@@ -61,10 +64,11 @@ class Report:
         html = page.render(
             title=self._source.path.resolve().name,
             frames=self.frames,
-            milliseconds=1e3 * np.median(self._seconds),
+            milliseconds=1e3 * np.median(self._seconds or [0]),
             labels=self.labels.most_common(),
             sensors=self._sensors.most_common(),
-            models={name: self._rig.stages[name].model for name in STAGES},
+            degradations=self._degradations.most_common(),
+            models=[model for name in self._rig.settings.stages for model in self._rig.stages[name].models],
             problems=self.problems,
             bars=[max(self._timeline[i : i + span], key=lambda entry: entry[1]) for i in range(0, self.frames, span)],
             cards=self._cards,

@@ -1,89 +1,83 @@
 """ROS 2 bags (MCAP or sqlite3) and ROS 1 bags, read without ROS."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rosbags.highlevel import AnyReader
-from rosbags.typesys import Stores, get_typestore
-
-from fusion_core.camera import Camera
 from fusion_core.errors import FusionError
 from fusion_core.frames import Frame, FrameSet
 from fusion_core.images.messages import stamp_ns
 from fusion_core.rig_settings import RigSettings, info_topic
-from fusion_core.sources.records import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, Record
+from fusion_core.sonar.ping import PING
+from fusion_core.sources.bag_files import BagFiles
+from fusion_core.sources.message_types import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, TF, typestore
+from fusion_core.sources.records import Record
 from fusion_core.sources.source import Source
+from fusion_core.transforms import Transforms
 
 
 class BagSource(Source):
     def __init__(self, path: Path, settings: RigSettings) -> None:
         super().__init__(path, settings)
-        with self._reader() as reader:
-            counts = {name: t.msgcount for name, t in reader.topics.items() if t.msgtype in (IMAGE, COMPRESSED_IMAGE)}
+        self._files = BagFiles(path, self.report)
+        stored = self._files.counts
+        counts = {topic: n for (topic, kind), n in stored.items() if n and kind in (IMAGE, COMPRESSED_IMAGE, PING)}
+        pings = [topic for (topic, kind), count in stored.items() if count and kind == PING]
         self._sensors: dict[str, str] = {}
         """By the topic in the bag, for images and camera_info."""
+        self._tf_topics = [topic for topic, kind in stored if kind == TF and "sonar" in settings.sensors]
         listing = f"its image topics are {', '.join(counts) or 'none'}"
-        used = []
+        self.missing: dict[str, str] = {}
+        """For each sensor that was not recorded, what to do."""
         for sensor, wanted in settings.topics.items():
-            if topic := _find_topic(wanted, [name for name, count in counts.items() if count]):
+            only_ping = pings[0] if wanted == "sonar/image_raw" and len(pings) == 1 else None
+            if topic := _find_topic(wanted, list(counts)) or only_ping:
                 self._sensors |= {topic: sensor, info_topic(topic): sensor}
-                used.append(counts[topic])
             else:
-                self.report(f"{path} has no {wanted}; {listing}")
-        if not used:
+                self.missing[sensor] = f"{path} has no {wanted}; {listing}. Name yours under sensors.{sensor}.topic"
+                self.report(self.missing[sensor])
+        if not self._sensors:
             wanted = " or ".join(settings.topics.values())
             raise FusionError(f"{path} has no {wanted}; {listing}. Name yours under sensors.SENSOR.topic")
-        self.expected = min(used)
+        self.expected = min(counts[topic] for topic in self._sensors if topic in counts)
 
     def __iter__(self) -> Iterator[FrameSet]:
-        def arrivals() -> Iterator[tuple[str, int, int, tuple[str, Any]]]:
-            for sensor, kind, time_ns, message, _ in self._messages():
+        def arrivals() -> Iterator[tuple[str, int, int, tuple[str, Any, Any]]]:
+            for sensor, kind, time_ns, message in self.messages([*self._sensors, *self._tf_topics]):
                 if kind == CAMERA_INFO:
-                    cameras[sensor] = Camera.from_info(message)
+                    infos[sensor] = message
+                elif kind == TF:
+                    transforms.add(message)
                 else:
-                    yield sensor, stamp_ns(message), time_ns, (sensor, message)
+                    yield sensor, stamp_ns(message), time_ns, (sensor, message, infos.get(sensor))
 
         # A driver sends camera_info just after each image, so the first frame's is looked up ahead.
-        cameras: dict[str, Camera | None] = {}
-        for sensor in set(self._sensors.values()):
-            first = next(self._messages(info_of=sensor), None)
-            cameras[sensor] = Camera.from_info(first[3]) if first else None
-        return self._paired(arrivals(), lambda item: Frame.from_message(item[1], cameras[item[0]]))
+        infos, transforms = {}, Transforms()
+        for topic in (topic for topic, kind in self._files.counts if kind == CAMERA_INFO and topic in self._sensors):
+            infos[self._sensors[topic]] = next((message for *_, message in self.messages([topic])), None)
+        paired = self._paired(arrivals(), lambda item: Frame.from_message(item[1], item[0], item[2]))
+        return (replace(frames, transforms=transforms) for frames in paired)
+
+    def messages(self, topics: Collection[str] | None = None) -> Iterator[tuple[str, str, int, Any]]:
+        """Sensor, type, time of recording and message; by default of the rig's own topics."""
+        store = typestore(self._files.is_ros1)
+        deserialize = store.deserialize_ros1 if self._files.is_ros1 else store.deserialize_cdr
+        for topic, kind, time_ns, content in self._files.messages(topics or self._sensors):
+            if kind in (IMAGE, COMPRESSED_IMAGE, PING, CAMERA_INFO, TF):
+                try:
+                    message = deserialize(content, kind)
+                except Exception:  # whichever step of the generated parser meets the damage
+                    self.report(f"{topic} has damaged messages, which are left out")
+                else:
+                    yield self._sensors.get(topic, ""), kind, time_ns, message
 
     def records(self) -> Iterator[Record]:
         """The rig's messages as recorded, for publishing."""
-        return (Record(sensor, kind, time_ns, cdr()) for sensor, kind, time_ns, _, cdr in self._messages())
-
-    def _messages(self, info_of: str | None = None) -> Iterator[tuple[str, str, int, Any, Any]]:
-        """Sensor, type, time of recording, the message, and a function that gives its ROS 2 serialization."""
-        kinds = (CAMERA_INFO,) if info_of else (CAMERA_INFO, IMAGE, COMPRESSED_IMAGE)
-        with self._reader() as reader:
-            ours = [c for c in reader.connections if c.topic in self._sensors and c.msgtype in kinds]
-            chosen = [c for c in ours if info_of in (None, self._sensors[c.topic])]
-            try:
-                for connection, time_ns, raw in reader.messages(chosen) if chosen else ():
-                    kind = connection.msgtype
-
-                    def cdr(raw: bytes = raw, kind: str = kind) -> bytes:
-                        return bytes(raw if reader.is2 else get_typestore(Stores.ROS2_JAZZY).ros1_to_cdr(raw, kind))
-
-                    yield self._sensors[connection.topic], kind, time_ns, reader.deserialize(raw, kind), cdr
-            except Exception as error:  # each storage format has exceptions of its own
-                self.report(f"{self.path} is damaged, and was read only up to the damage: {error}")
-
-    @contextmanager
-    def _reader(self) -> Iterator[AnyReader]:
-        try:
-            reader = AnyReader([self.path], default_typestore=get_typestore(Stores.ROS2_JAZZY))
-            reader.open()
-        except Exception as error:
-            raise FusionError(f"{self.path} cannot be opened as a bag: {error}") from None
-        try:
-            yield reader
-        finally:
-            reader.close()
+        for topic, kind, time_ns, content in self._files.messages(self._sensors):
+            if kind in (IMAGE, COMPRESSED_IMAGE, PING, CAMERA_INFO):
+                cdr = typestore().ros1_to_cdr(content, kind) if self._files.is_ros1 else content
+                yield Record(self._sensors[topic], kind, time_ns, bytes(cdr))
 
 
 def _find_topic(wanted: str, topics: list[str]) -> str | None:

@@ -3,14 +3,20 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from natsort import natsorted
 
 from fusion_core.errors import FusionError
 from fusion_core.images.codecs import IMAGE_SUFFIXES
+from fusion_core.sensors import ANGLES
 
-_DJI_LENS = re.compile(r"^(dji_.*\d)_[twv]$")
+_DJI_LENS = re.compile(r"^(dji_.*\d)_([twv])$")
+_DJI_TIMED = re.compile(r"dji_(\d{14})_(\d+)")
+_DJI_SENSORS = {"t": "thermal", "w": "visible", "v": "visible"}
+_DJI_MOST_LAG_S = 2
 
 
 def visible_entries(folder: Path) -> list[Path]:
@@ -30,8 +36,12 @@ def pairing_key(stem: str) -> str:
 
 
 def index_files(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> dict[str, Path]:
+    return _index(visible_entries(folder), suffixes)
+
+
+def _index(paths: Iterable[Path], suffixes: Collection[str] = IMAGE_SUFFIXES) -> dict[str, Path]:
     found: dict[str, Path] = {}
-    for path in visible_entries(folder):
+    for path in paths:
         if path.suffix.lower() in suffixes and path.is_file():
             twin = found.setdefault(pairing_key(path.stem), path)
             if twin != path:
@@ -39,13 +49,52 @@ def index_files(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> dic
     return found
 
 
-def group_images(folder: Path, sensors: Iterable[str]) -> list[dict[str, Path]]:
+def _angle_scenes(folder: Path) -> dict[str, dict[str, Path]]:
+    """Each folder, this one included, that holds 0.png, 45.png, 90.png and 135.png or the like."""
+    scenes = {}
+    for scene in (folder, *filter(Path.is_dir, visible_entries(folder))):
+        files = index_files(scene)
+        named = {s: path for s, angle in ANGLES.items() if (path := files.get(s) or files.get(str(angle)))}
+        if len(named) >= 3 and len(files) < 3 * len(named):
+            scenes[scene.resolve().name] = named
+    return scenes
+
+
+def _sensor_files(folder: Path, sensor: str) -> dict[str, Path]:
+    """From the sensor's subfolder. Without one, loose files are mosaics, or DJI's, which name their lens."""
+    if subfolder := find_subfolder(folder, sensor) or find_subfolder(folder, str(ANGLES.get(sensor, sensor))):
+        return index_files(subfolder)
+    if sensor == "mosaic":
+        loose = index_files(folder)
+        return {} if loose and folder.resolve().name in _angle_scenes(folder) else loose
+    lenses = {path: _DJI_LENS.match(path.stem.casefold()) for path in visible_entries(folder)}
+    return _index(path for path, lens in lenses.items() if lens and _DJI_SENSORS[lens[2]] == sensor)
+
+
+def _join_dji_shots(groups: dict[str, dict[str, Path]]) -> None:
+    """The lenses of one shot share its number, but the times in their names can be a second apart."""
+    alone: dict[str, tuple[datetime, str]] = {}
+    for key in natsorted(groups):
+        if len(groups[key]) == 1 and (parts := _DJI_TIMED.fullmatch(key)):
+            with suppress(ValueError):
+                time = datetime.strptime(parts[1], "%Y%m%d%H%M%S")
+                earlier, other = alone.pop(parts[2], (datetime.min, key))
+                if (time - earlier).total_seconds() <= _DJI_MOST_LAG_S and groups[other].keys() != groups[key].keys():
+                    groups[other] |= groups.pop(key)
+                else:
+                    alone[parts[2]] = time, key
+
+
+def group_images(folder: Path, sensors: Iterable[str]) -> dict[str, dict[str, Path]]:
     """For each frame name, in natural order, the file of each sensor that has it."""
     if not folder.is_dir():
         raise FusionError(f"{folder} is not a folder")
     groups: dict[str, dict[str, Path]] = {}
-    for sensor in sensors:
-        subfolder = find_subfolder(folder, sensor)
-        for key, path in index_files(subfolder).items() if subfolder else ():
+    for sensor in (wanted := list(sensors)):
+        for key, path in _sensor_files(folder, sensor).items():
             groups.setdefault(key, {})[sensor] = path
-    return [groups[key] for key in natsorted(groups)]
+    if not groups and wanted == list(ANGLES):
+        return _angle_scenes(folder)
+    _join_dji_shots(groups)
+    ordered = ({s: groups[key][s] for s in wanted if s in groups[key]} for key in natsorted(groups))
+    return {next(iter(files.values())).stem: files for files in ordered}

@@ -21,6 +21,7 @@ class Source(ABC):
 
     expected: int
     """About how many."""
+    is_sequence = True
 
     def __init__(self, path: Path, settings: RigSettings) -> None:
         self.path, self.settings = path, settings

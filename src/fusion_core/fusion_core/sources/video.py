@@ -15,6 +15,7 @@ from fusion_core.sources.records import Record, image_records
 from fusion_core.sources.source import Source
 
 _SUFFIXES = frozenset({".mp4", ".mov", ".avi", ".mkv", ".m4v", ".webm", ".mts"})
+_LOSSLESS = (b"FFV1", b"HFYU", b"FFVH", b"MPNG", b"Y800", b"GREY", bytes(4))
 
 
 def find_videos(folder: Path, sensors: Iterable[str]) -> dict[str, Path]:
@@ -59,6 +60,7 @@ def _open(path: Path) -> cv2.VideoCapture:
 
 def _read(sensor: str, path: Path) -> Iterator[tuple[str, int, int, Frame]]:
     capture = _open(path)
+    is_lossy = int(capture.get(cv2.CAP_PROP_FOURCC)).to_bytes(4, "little", signed=True).upper() not in _LOSSLESS
     while (result := capture.read())[0]:
         stamp_ns = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
-        yield sensor, stamp_ns, stamp_ns, Frame(result[1], stamp_ns, sensor)
+        yield sensor, stamp_ns, stamp_ns, Frame(result[1], stamp_ns, sensor, lossy=is_lossy)

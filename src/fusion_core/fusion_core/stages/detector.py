@@ -2,33 +2,30 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 from pydantic import Field, field_validator
 
 from fusion_core.detections import Detections
-from fusion_core.errors import FusionError
 from fusion_core.frames import FrameSet
+from fusion_core.images.resizing import resize
 from fusion_core.images.types import Array, Image, Size, size_of
 from fusion_core.models.model import Model
 from fusion_core.models.standardize import standardizing_table, write_planes
-from fusion_core.sensors import SENSORS
-from fusion_core.settings import suggest
+from fusion_core.sensors import FUSED, SENSORS
 from fusion_core.stages.boxes import read_candidates, suppress
 from fusion_core.stages.stage import Stage, StageSettings
 from fusion_core.stages.tiling import Tile, tiles_of, uncut
+from fusion_core.tracking import Tracker
 
-if TYPE_CHECKING:  # its library takes a second to import, which readers of the settings need not pay
-    from fusion_core.tracking import Tracker
-
-FUSED = "fused"
 _UNIT_TABLE = np.arange(256, dtype=np.float32) / 255
 _ULTRALYTICS_PADDING = 114 / 255
 
 
 class DetectorSettings(StageSettings):
+    sonar_model: str = ""
+    """The underwater rig's second model, for the sonar; `model` is then the camera's."""
     min_score: float | None = Field(None, ge=0, le=1)
     """Detections below this score are left out; unset takes the model's own threshold."""
     classes: list[str] = []
@@ -53,7 +50,7 @@ class DetectorStage(Stage[Detections]):
         sensors: Sequence[str],
         settings: DetectorSettings,
         fuse: Callable[[FrameSet], Image],
-        tracker: "Tracker",
+        tracker: Tracker,
     ) -> None:
         super().__init__(model)
         metadata = model.metadata
@@ -61,9 +58,6 @@ class DetectorStage(Stage[Detections]):
         self._refuse_unless(
             metadata.preprocessing != "unit_luminance" and bool(metadata.labels), "a detector's metadata"
         )
-        for label in settings.classes:
-            if label not in metadata.labels:
-                raise FusionError(f"classes: {model.path.name} has no '{label}'; {suggest(label, metadata.labels)}")
         self._settings, self._fuse, self._tracker = settings, fuse, tracker
         self._wanted = [index for index, name in enumerate(metadata.labels) if name in (settings.classes or [name])]
         self.min_score = metadata.min_score if settings.min_score is None else settings.min_score
@@ -74,20 +68,17 @@ class DetectorStage(Stage[Detections]):
             len(shape) == 2 and fits, f"boxes with {len(metadata.labels)} classes, not an output of {shape}"
         )
 
-    def input_shape(self, size: Size) -> tuple[int, ...]:
-        return self._planes({}, size)[0].shape
-
     def _process(self, frames: FrameSet) -> Detections:
         wanted = self.model.metadata.sensors
-        pictures = {sensor: frames.picture(sensor) for sensor in wanted if sensor in frames.frames}
-        sensors = tuple(frames.frames if FUSED in wanted else pictures)
+        size, shown = frames.grid_size, [name for name in wanted if name in frames.picture_names]
+        pictures = {name: resize(frames.picture(name), size) for name in shown}
+        sensors = tuple(shown if set(shown) <= frames.frames.keys() and FUSED not in wanted else frames.frames)
         if FUSED in wanted:
             pictures[FUSED] = self._fuse(frames)
         coverage = {sensor: frames.warp.coverage for sensor in list(frames.frames)[1:] if frames.warp}
-        tiles = tiles_of(frames.main.size, self._settings.tile_px) if pictures else []
-        found = [self._search(pictures, coverage, tile, frames.main.size) for tile in tiles]
-        rows = suppress(np.concatenate([np.zeros((0, 6)), *found]))
-        boxes, camera = rows[:, :4], frames.main.camera
+        tiles = tiles_of(size, self._settings.tile_px) if pictures else []
+        rows = suppress(np.concatenate([np.zeros((0, 6)), *(self._search(pictures, coverage, t, size) for t in tiles)]))
+        boxes, camera = rows[:, :4] * (frames.main.size[0] / size[0]), frames.main.camera
         detections = Detections(
             boxes,
             rows[:, 4],
@@ -126,21 +117,14 @@ class DetectorStage(Stage[Detections]):
         width, height = (max(1, round(side * scale)) for side in size)
         columns, rows = fixed or (width + -width % metadata.size_multiple, height + -height % metadata.size_multiple)
         standardized = metadata.preprocessing == "standardized"
-        channels = [3 if sensor == FUSED else SENSORS[sensor].channels for sensor in metadata.sensors]
+        channels = [SENSORS[sensor].channels for sensor in metadata.sensors]
         planes = np.full((sum(channels), rows, columns), 0 if standardized else _ULTRALYTICS_PADDING, np.float32)
         for sensor, own in zip(metadata.sensors, np.split(planes, np.cumsum(channels)[:-1]), strict=True):
             if sensor not in pictures:
                 continue
-            picture = _resize(pictures[sensor], (width, height))
+            picture = resize(pictures[sensor], (width, height))
             mask = cv2.resize(coverage[sensor], (width, height)) if coverage and sensor in coverage else None
             write_planes(picture, standardizing_table(picture, mask) if standardized else _UNIT_TABLE, own)
             if mask is not None and standardized:  # outside its field of view a sensor is absent
                 own[:, :height, :width] *= mask
         return planes, (width, height)
-
-
-def _resize(picture: Image, size: Size) -> Image:
-    """Halving first keeps a large reduction from aliasing, at a fraction of the cost of a general area filter."""
-    while picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
-        picture = cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2))
-    return cv2.resize(picture, size)

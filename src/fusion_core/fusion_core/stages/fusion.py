@@ -7,8 +7,9 @@ import numpy as np
 
 from fusion_core.frames import FrameSet
 from fusion_core.images.levels import luminance
-from fusion_core.images.types import Image, Size
+from fusion_core.images.types import Image
 from fusion_core.models.model import Model
+from fusion_core.stages.side_by_side import Placement
 from fusion_core.stages.stage import Stage
 
 
@@ -26,18 +27,16 @@ class FusionStage(Stage[Image]):
         side = 32 * metadata.size_multiple
         self._refuse_unless(model(np.zeros((2, side, side), np.float32)).shape == (1, side, side), "one luminance out")
 
-    def input_shape(self, size: Size) -> tuple[int, ...]:
-        return 2, *(side + -side % self.model.metadata.size_multiple for side in size[::-1])
+    def placement(self, frames: FrameSet) -> Placement:
+        return {frames.main_sensor: (frames.grid_size[0] / frames.main.size[0], 0)}
 
     def _process(self, frames: FrameSet) -> Image:
-        main = frames.picture(frames.main_sensor)
-        colour = main if main.ndim == 3 else cv2.cvtColor(main, cv2.COLOR_GRAY2BGR)
-        sensors = self.model.metadata.sensors
-        if not set(sensors) <= frames.frames.keys():
+        colour, sensors = frames.backdrop(), self.model.metadata.sensors
+        if not set(sensors) <= set(frames.picture_names):
             return colour
         region = frames.warp.covered if frames.warp else np.s_[:, :]
         greys = {sensor: luminance(frames.picture(sensor)[region]) for sensor in sensors}
-        before, after = greys[frames.main_sensor], self._fuse([greys[sensor] for sensor in sensors])
+        before, after = greys[frames.picture_names[0]], self._fuse([greys[sensor] for sensor in sensors])
         if frames.warp is None:
             return relight(colour, before, after)
         coverage = frames.warp.coverage[region]
@@ -47,7 +46,9 @@ class FusionStage(Stage[Image]):
 
     def _fuse(self, greys: Sequence[Image]) -> Image:
         height, width = greys[0].shape
-        planes = np.empty(self.input_shape((width, height)), np.float32)
+        planes = np.empty(
+            (2, *(side + -side % self.model.metadata.size_multiple for side in (height, width))), np.float32
+        )
         for plane, grey in zip(planes, greys, strict=True):
             if grey.shape != plane.shape:
                 grey = cv2.copyMakeBorder(

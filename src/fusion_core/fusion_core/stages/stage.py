@@ -6,7 +6,6 @@ from typing import Generic, TypeVar
 
 from fusion_core.errors import FusionError
 from fusion_core.frames import FrameSet
-from fusion_core.images.types import Size
 from fusion_core.models.model import Model
 from fusion_core.sensors import SENSORS
 from fusion_core.settings import Settings
@@ -20,16 +19,16 @@ class StageSettings(Settings):
 
 
 class Stage(ABC, Generic[Result]):
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, *models: Model) -> None:
+        self.models = models
+
+    @property
+    def model(self) -> Model:
+        return self.models[0]
 
     def __call__(self, frames: FrameSet) -> Result:
         """Runs once for each frame set, so that another stage may ask for the result too."""
         return frames.shared(self, lambda: self._process(frames))
-
-    @abstractmethod
-    def input_shape(self, size: Size) -> tuple[int, ...]:
-        """Channels, rows and columns of what the model is given for frames of `size`."""
 
     @abstractmethod
     def _process(self, frames: FrameSet) -> Result: ...

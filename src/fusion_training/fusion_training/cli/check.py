@@ -24,7 +24,7 @@ def check(
     splits = [split for name in SPLITS if (split := find_subfolder(root, name))]
     labelled = any(find_subfolder(split, "labels") for split in splits)
     classes = (read_classes(root) or Rig(settings).stages["detector"].model.metadata.labels) if labelled else None
-    report_check(root, settings.sensor_names, classes)
+    report_check(root, settings.picture_names, classes)
 
 
 def report_check(root: Path, sensors: Sequence[str], classes: Sequence[str] | None) -> None:

@@ -10,7 +10,7 @@ from fusion_core.cli.common import AsJson, Assignments, rig_from_options, warn
 from fusion_core.rig import Rig
 from fusion_training.cli.tables import print_scores
 from fusion_training.data.classes import class_index, read_classes
-from fusion_training.data.layout import TIMES_OF_DAY, list_labelled, locate
+from fusion_training.data.layout import TIMES_OF_DAY, list_labelled, locate, recorded_sensors
 from fusion_training.detection import scoring
 
 
@@ -21,15 +21,17 @@ def evaluate(
     assignments: Assignments = None,
 ) -> None:
     """Score a detector by class: with all sensors, each alone, and out of line; by day and night where names say."""
-    options = {"detector.model": model, "detector.min_score": scoring.LEAST_SCORE, "detector.track": False}
-    built, split = Rig(rig_from_options("uav", assignments, options)), locate(split)
-    known = built.stages["detector"].model.metadata.labels
+    split = locate(split)
+    sensors = recorded_sensors(split)
+    key = "detector.sonar_model" if sensors == ["sonar"] else "detector.model"
+    options = {"sensors": dict.fromkeys(sensors), key: model, "detector.min_score": scoring.LEAST_SCORE}
+    built = Rig(rig_from_options("uav", assignments, options | {"detector.track": False, "sonar.registered": True}))
+    known = [label for one in built.stages["detector"].models for label in one.metadata.labels]
     labels = read_classes(split.resolve().parent) or known
     warn([f"the model has no class '{name}', which scores 0" for name in labels if class_index(name, known) is None])
-    examples = list_labelled(split, built.settings.sensor_names, labels)
-    recorded = [sensor for sensor in built.settings.sensors if any(sensor in e.files for e in examples)]
+    examples = list_labelled(split, sensors, labels)
     rows = {}
-    for name, condition in scoring.conditions(recorded).items():
+    for name, condition in scoring.conditions(sensors).items():
         outcomes = scoring.detect(built, examples, condition)
         rows[name] = _flatten(scoring.score(outcomes, labels))
         for time, pattern in TIMES_OF_DAY.items() if "shifted" not in name else ():

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from fusion_core.cli.common import Assignments, Recording, RigOption, output, progress, rig_from_options, warn
-from fusion_core.sources.opening import open_source
+from fusion_core.sources.opening import open_any_form
 from fusion_training.data import extraction
 
 
@@ -20,7 +20,7 @@ def extract(
     assignments: Assignments = None,
 ) -> None:
     """Write a recording's frames as aligned image pairs, ready to be labelled."""
-    source = open_source(recording, rig_from_options(rig, assignments, {"alignment.file": alignment}))
+    source = open_any_form(recording, rig_from_options(rig, assignments, {"alignment.file": alignment}))
     with progress() as bar:
         written = sum(
             bar.track(extraction.extract(source, out, every, prefix), source.expected, description="Extracting")

@@ -10,7 +10,6 @@ from fusion_core.cli.common import AsJson, progress
 from fusion_training.cli.tables import print_scores
 from fusion_training.data.layout import list_complete, locate
 from fusion_training.fusion.alignment_trials import trials
-from fusion_training.fusion.comparison import SENSORS
 
 
 def score_alignment(
@@ -20,7 +19,7 @@ def score_alignment(
     as_json: AsJson = False,
 ) -> None:
     """Measure the error of `fusion align` under known warps of the thermal images."""
-    examples = list_complete(locate(split), SENSORS)
+    examples = list_complete(locate(split), ("visible", "thermal"))
     examples = examples[:: -(-len(examples) // pairs)]
     with progress() as bar:
         results = [r for r in bar.track(trials(examples, warps), warps, description="Aligning") if r]

@@ -1,10 +1,11 @@
-"""What other cameras and other light would make of a picture. Each effect is a table from level to level."""
+"""What other cameras and other light would make of a picture. Most effects are tables from level to level."""
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fusion_core.images.types import Array, Image
+from fusion_core.images.codecs import compress, decompress
+from fusion_core.images.types import Array, Image, Size
 
 _UNIT = np.linspace(0, 1, 256)
 
@@ -45,5 +46,16 @@ def false_tones(rng: Generator, grey: Image, channels: int) -> Image:
 
 
 def add_noise(rng: Generator, picture: Image, sigma: float) -> Image:
-    noise = rng.standard_normal(picture.shape, np.float32) * sigma
+    noise = np.empty(picture.shape, np.float32)
+    cv2.setRNGSeed(int(rng.integers(2**31)))
+    cv2.randn(noise.reshape(-1), np.zeros(1), np.full(1, float(sigma)))
     return cv2.add(picture, noise, dtype=cv2.CV_8U)
+
+
+def smooth_noise(rng: Generator, size: Size, cells: int) -> Array:
+    """About unit spread, changing over a `cells`th of the picture."""
+    return cv2.resize(rng.standard_normal((cells, cells), np.float32), size, interpolation=cv2.INTER_CUBIC)
+
+
+def recompress(picture: Image, quality: int) -> Image:
+    return decompress(compress(picture, ".jpg", quality))

@@ -46,7 +46,9 @@ def check_data(root: Path, sensors: Sequence[str], classes: Sequence[str] | None
         recorded = [sensor for sensor in sensors if any(sensor in example.files for example in examples)]
         for example in examples:
             for sensor, picture in _check_pictures(example, recorded, findings).items():
-                signatures[sensor].setdefault(name, {})[example.files[sensor]] = _signature(picture)
+                signatures[sensor].setdefault(name, {})[
+                    example.files.get(sensor) or next(iter(example.files.values()))
+                ] = _signature(picture)
         if classes is not None:
             findings.frames[name] = _check_labels(split, examples, classes, findings)
     for by_split in signatures.values():
@@ -100,6 +102,10 @@ def _signature(picture: Image) -> Array:
     """A unit vector of coarse structure, the same under a change of size, exposure or compression."""
     small = cv2.resize(luminance(picture).astype(np.float32), _SIGNATURE_SIZE, interpolation=cv2.INTER_AREA)
     detail = (small - cv2.GaussianBlur(small, (0, 0), 2)).ravel()
+    if (blank := small < 1).mean() > 0.2:  # the outline of a sonar's fan is the same in every scene
+        inside = cv2.erode((~blank).astype(np.float32), np.ones((3, 3)))
+        level = cv2.GaussianBlur(small * inside, (0, 0), 2) / (cv2.GaussianBlur(inside, (0, 0), 2) + 1e-6)
+        detail = ((small - level) * inside).ravel()
     return np.asarray(detail / max(float(np.linalg.norm(detail)), 1e-3))
 
 

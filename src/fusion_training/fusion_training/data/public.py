@@ -31,6 +31,8 @@ class Part:
     """Matches a path below the repository's root."""
     folder: str
     convert: Callable[[bytes], bytes] = bytes
+    split: str = ""
+    """Where the repository's own layout decides it."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ _MSRS_BOXES = "Lele-3/MSRS-detection-label", "cb6ffc0a3ee64f979d79a6a0ebf666761d
 _HIT_UAV = "suojiashun/HIT-UAV-Infrared-Thermal-Dataset", "1b691f864e528b9e43a1ae65e6814afc80bad1ed"
 _AERIAL_CARS = "jekhor/aerial-cars-dataset", "HEAD"
 _ROADSCENE = "hanna-xu/RoadScene", "HEAD"
+_BSDS = "BIDS/BSDS500", "a04b7c6c3a9f0ace74bf205c72a43d32e1c72722"
 _FREE_AERIAL = r"(DJI|MOS|Munich)[^/]*"  # its other frames are from a video with no free licence
 
 SETS: Mapping[str, PublicSet] = {
@@ -108,6 +111,14 @@ SETS: Mapping[str, PublicSet] = {
         ),
         lambda _: "val",
     ),
+    "bsds500": PublicSet(
+        "BSDS500, Arbeláez et al. 2011; non-commercial research and education",
+        (
+            Part(*_BSDS, r"BSDS500/data/images/(train|test)/\d+\.jpg", "visible"),
+            Part(*_BSDS, r"BSDS500/data/images/val/\d+\.jpg", "visible", split="val"),
+        ),
+        lambda _: "train",
+    ),
 }
 
 
@@ -123,7 +134,7 @@ def download_set(name: str, root: Path, server: str = GITHUB) -> int:
                 if not members:
                     raise FusionError(f"{part.repository} has no file like {part.pattern}; its layout has changed")
                 for member in map(PurePosixPath, members):
-                    if split := public.split_of(member.stem):
+                    if split := part.split or public.split_of(member.stem):
                         write_atomically(
                             partial / split / part.folder / member.name, part.convert(archive.read(str(member)))
                         )

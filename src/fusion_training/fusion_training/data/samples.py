@@ -1,15 +1,27 @@
 """Endless seeded samples: sample N is the same on every run, process and resume."""
 
 from abc import ABC, abstractmethod
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from torch.utils.data import Dataset, get_worker_info
 
-from fusion_core.images.types import Image
+from fusion_core.images.types import Array, Image
 from fusion_training.data.layout import Example
 
 CACHE_BYTES = 4 << 30
+
+
+@lru_cache(maxsize=4)
+def _order(seed: int, epoch: int, count: int) -> Array:
+    return np.random.default_rng([seed, epoch, count]).permutation(count)
+
+
+def shuffled(seed: int, index: int, count: int) -> int:
+    """Which of `count` fixed samples comes at `index`, when each epoch has an order of its own."""
+    epoch, position = divmod(index, count)
+    return int(_order(seed, epoch, count)[position])
 
 
 class Samples(Dataset[Any], ABC):

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from ultralytics.nn.modules import DFL, Conv, Detect
 
-BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
-STRIDES = (8, 16, 32)
-_STEM_WIDTH = 16
+from fusion_training.backbone import mobilenet
+from fusion_training.detection.head import ready
+
 _DISTANCE_BINS = 8
 _BACKBONE_WIDTHS = (64, 96, 128)
 _PYRAMID_WIDTHS = (48, 64, 64)
@@ -21,37 +20,6 @@ _LAST_STAGE_BLOCKS = 4  # of six; the other two do not fit the time budget
 def _conv(inputs: int, outputs: int, kernel: int) -> nn.Module:
     """ReLU, which ONNX Runtime fuses into the convolution; Ultralytics' SiLU is a pass of its own."""
     return Conv(inputs, outputs, kernel, act=nn.ReLU(inplace=True))
-
-
-class _SinglePrecisionConv(nn.Conv2d):
-    def forward(self, input: Tensor) -> Tensor:
-        if input.device.type != "cpu" or input.dtype == torch.float32:
-            return super().forward(input)
-        with torch.autocast("cpu", enabled=False):
-            return super().forward(input.float()).to(input.dtype)
-
-
-def _avoid_slow_cpu_gradients(network: nn.Module) -> None:
-    """oneDNN has no fast gradient for 5x5 depthwise weights, nor for strided depthwise layers in bfloat16.
-
-    Freezing the first and running the second in float32 more than doubles the speed of training on a CPU.
-    """
-    for layer in network.modules():
-        if isinstance(layer, nn.Conv2d) and layer.groups > 1:
-            layer.weight.requires_grad_(layer.kernel_size != (5, 5))
-            if layer.stride != (1, 1):
-                layer.__class__ = _SinglePrecisionConv
-
-
-def _narrow_stem(backbone: Any) -> None:
-    """Keeps the stem's channels that matter most to the next layer. At half resolution each one is costly."""
-    norm, following = backbone.bn1, backbone.blocks[0][0].conv
-    influence = norm.weight.abs() * following.weight.transpose(0, 1).flatten(1).norm(dim=1)
-    kept = influence.argsort(descending=True, stable=True)[:_STEM_WIDTH]
-    for tensor in (backbone.conv_stem.weight, norm.weight, norm.bias, norm.running_mean, norm.running_var):
-        tensor.data = tensor.data[kept]
-    following.weight.data = following.weight.data[:, kept]
-    norm.num_features = following.in_channels = _STEM_WIDTH
 
 
 class _ExpectedDistance(DFL):
@@ -69,8 +37,7 @@ class FastDetector(nn.Module):
 
     def __init__(self, sensor_channels: Sequence[int], classes: int, pretrained: bool) -> None:
         super().__init__()
-        backbone: Any = timm.create_model(BACKBONE, pretrained=pretrained)
-        _narrow_stem(backbone)
+        backbone = mobilenet(pretrained, narrow=True)
         colour = backbone.conv_stem.weight.data
         stem = nn.Conv2d(sum(sensor_channels), len(colour), 3, 2, 1, bias=False)
         stem.weight.data = torch.cat([colour if n == 3 else colour.sum(1, keepdim=True) for n in sensor_channels], 1)
@@ -81,7 +48,6 @@ class FastDetector(nn.Module):
                 backbone.blocks[3][:_LAST_STAGE_BLOCKS],
             ]
         )
-        _avoid_slow_cpu_gradients(self.backbone)
 
         widths = _PYRAMID_WIDTHS
         self.lateral = nn.ModuleList(_conv(i, o, 1) for i, o in zip(_BACKBONE_WIDTHS, widths, strict=True))
@@ -98,9 +64,7 @@ class FastDetector(nn.Module):
             for hidden, outputs in ((32, 4 * _DISTANCE_BINS), (48, classes))
         )
         self.head.dfl = _ExpectedDistance(_DISTANCE_BINS)
-        self.head.stride = torch.tensor(STRIDES, dtype=torch.float32)
-        self.head.export = self.head.dynamic = True
-        self.head.bias_init()
+        ready(self.head)
 
     def forward(self, planes: Tensor) -> Any:
         levels = []

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, NonNegativeInt, PositiveFloat
 
-from fusion_core.sensors import SensorName
+from fusion_core.sensors import PictureName
 from fusion_core.settings import Settings
 from fusion_training.recipe import Chance, Recipe, Side, Source
 
@@ -24,6 +24,13 @@ class Augmentation(Settings):
     centre_on_object: Chance = 0.75
     paste: Chance = 0.4
     """Objects from other frames of the same source, rare classes first."""
+    cut_out: Chance = 0.0
+    """A pasted object comes without its background, and takes on the colour of the new one.
+    The outlines come from comparing frames, so this needs footage from fixed cameras."""
+    murk: Chance = 0.0
+    occlude: Chance = 0.0
+    mosaic: Chance = 0.0
+    """Four crops meet at a random point."""
     mix: Chance = 0.0
     """A second crop of the same source is blended in, with its boxes."""
     tilt: Chance = 0.0
@@ -41,10 +48,21 @@ class Augmentation(Settings):
 
 class DetectorRecipe(Recipe):
     task: Literal["detector"]
-    sensors: list[SensorName] = Field(min_length=1)
+    sensors: list[PictureName] = Field(min_length=1)
     labels: list[str] = Field(min_length=1)
     """Class names, in the order of YOLO label files' class numbers."""
     sources: list[LabelledSource] = Field(min_length=1)
+    architecture: Literal["mobilenet", "yolov5", "yolov7"] = "mobilenet"
+    scale: PositiveFloat = 0.25
+    """Of a YOLO's widths: 0.5 is YOLOv5s, and 1 is YOLOv7."""
+    attention: bool = True
+    """YOLOv5's coordinate attention."""
+    early_fusion: bool = False
+    """YOLOv7 is given the mean of its sensors' pictures, and has one backbone."""
+    second_backbone_from: str | None = None
+    """For YOLOv7 with two backbones, the second sensor's own model. `start_from` is the first's."""
+    fusion_warmup_steps: NonNegativeInt = 0
+    """For this long, only its CE-Fusion modules learn."""
     input_side: Side = 512
     """The long side that images are scaled to at run time."""
     crop: tuple[Side, Side] = (320, 256)

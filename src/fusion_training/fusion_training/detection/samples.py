@@ -1,6 +1,7 @@
 """Augmented crops with boxes, from sets that recorded all of the detector's sensors or only one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ from fusion_core.sensors import SENSORS
 from fusion_training.data import cameras
 from fusion_training.data.layout import Example, list_labelled, locate
 from fusion_training.data.samples import Samples
+from fusion_training.detection import clutter
 from fusion_training.detection.recipe import DetectorRecipe, LabelledSource
 
 _LEAST_VISIBLE_SHARE = 0.25
@@ -39,6 +41,7 @@ class _Pool:
         self.source = source
         self.examples = list_labelled(locate(source.path) / "train", recipe.sensors, recipe.labels)
         self.objects = [(e, box) for e in self.examples if e.boxes is not None for box in e.boxes]
+        self.outlined: list[tuple[Example, Array, Array]] = []
         classes = np.array([box[0] for _, box in self.objects], int)
         weights = [np.bincount(classes)[classes] ** -0.7, [len(e.boxes) ** -0.5 for e, _ in self.objects]]  # type: ignore[arg-type]
         self._cumulative = np.prod(weights, axis=0).cumsum()
@@ -54,16 +57,27 @@ class DetectorSamples(Samples):
         self._pools = [_Pool(source, recipe) for source in recipe.sources]
         weights = np.array([source.weight for source in recipe.sources])
         self._shares = weights / weights.sum()
+        for pool in self._pools if self._chances.cut_out else ():
+            pictures = [next(iter(self.pictures(example).values())) for example in pool.examples]
+            boxes = [cast(Array, example.boxes) for example in pool.examples]
+            pool.outlined = [(pool.examples[f], boxes[f][n], mask) for f, n, mask in clutter.outlines(pictures, boxes)]
 
     def draw(self, rng: Generator) -> tuple[Array, Array]:
         """Standardized planes, and boxes as in `Crop`."""
         pool = self._pools[rng.choice(len(self._pools), p=self._shares)]
         crop = self._crop(rng, pool)
+        if self._chances.mosaic and rng.random() < self._chances.mosaic:
+            _mosaic(crop, [self._crop(rng, pool) for _ in range(3)], rng.uniform(0.3, 0.7, 2) * self._recipe.crop)
         if pool.objects and rng.random() < self._chances.paste:
-            for _ in range(rng.integers(1, 4)):
+            for _ in range(rng.integers(1, 7 if pool.outlined else 4)):
                 self._paste(rng, pool, crop)
         if self._chances.mix and rng.random() < self._chances.mix:
             _mix(crop, self._crop(rng, pool), rng.uniform(0.4, 0.6))
+        first = next(iter(crop.pictures))
+        if self._chances.murk and rng.random() < self._chances.murk:
+            crop.pictures[first] = clutter.murk(rng, crop.pictures[first])
+        if self._chances.occlude and rng.random() < self._chances.occlude:
+            clutter.occlude(rng, crop.pictures[first], crop.boxes)
         self._vary_sensors(rng, crop)
 
         width, height = self._recipe.crop
@@ -114,13 +128,15 @@ class DetectorSamples(Samples):
 
     def _paste(self, rng: Generator, pool: _Pool, crop: Crop) -> None:
         """Blend one object in, with a margin of its own background and any neighbours that lie in that margin."""
-        example, box = pool.pick_object(rng)
+        example, box, shape = *pool.pick_object(rng), None
+        if pool.outlined and rng.random() < self._chances.cut_out:
+            example, box, shape = pool.outlined[rng.integers(len(pool.outlined))]
         pictures = self.pictures(example)
         if pictures.keys() != crop.pictures.keys():
             return
         first = next(iter(pictures.values()))
         size, scale = np.array(size_of(first)), self._scale(rng, pool, first)
-        margin = (box[3:] - box[1:3]) * size * _PASTE_MARGIN + 4
+        margin = (box[3:] - box[1:3]) * size * _PASTE_MARGIN * (shape is None) + 4
         corner, extent = box[1:3] * size - margin, (box[3:] - box[1:3]) * size + 2 * margin
         patch_size = np.ceil(extent * np.abs(scale)).astype(int)
         if (patch_size > np.array(self._recipe.crop) * 0.7).any() or (patch_size < 4).any():
@@ -135,18 +151,29 @@ class DetectorSamples(Samples):
         )
         alpha = np.outer(down, across)
         matrix = np.column_stack([linear, offset + (scale - 1) / 2])
+        if shape is not None:
+            corners = box[1:] * np.tile(size, 2)
+            stretch = np.diag((corners[2:] - corners[:2]) / size_of(shape))
+            placing = matrix @ np.vstack([np.column_stack([stretch, corners[:2]]), (0, 0, 1)])
+            alpha = cv2.GaussianBlur(cv2.warpAffine(shape, placing, tuple(patch_size)), (0, 0), rng.uniform(0.5, 1.5))
         for sensor, picture in pictures.items():
             patch = cv2.warpAffine(picture, matrix, tuple(patch_size), borderMode=cv2.BORDER_REPLICATE)
             target = crop.pictures[sensor][place[1] : place[1] + patch_size[1], place[0] : place[0] + patch_size[0]]
-            patch = cv2.add(patch, (0.7 * (np.median(target[::3, ::3]) - np.median(patch[::3, ::3])),) * 4)
+            if shape is None:
+                patch = cv2.add(patch, (0.7 * (np.median(target[::3, ::3]) - np.median(patch[::3, ::3])),) * 4)
+            else:
+                patch = clutter.camouflage(rng, patch, alpha, target)
             target[:] = cv2.blendLinear(patch, np.ascontiguousarray(target), alpha, 1 - alpha)
-        pasted = _move_boxes(example, size, linear, offset, patch_size, least_share=0.5)
+        shown = example if shape is None else replace(example, boxes=box[None])
+        pasted = _move_boxes(shown, size, linear, offset, patch_size, least_share=0.5)
         crop.boxes = np.concatenate([crop.boxes, pasted + np.array([0, *place, *place], np.float32)])
 
     def _vary_sensors(self, rng: Generator, crop: Crop) -> None:
         recorded = list(crop.pictures)
         missing = [sensor for sensor in self._recipe.sensors if sensor not in recorded]
-        if len(recorded) > 1 and rng.random() < self._chances.drop_sensor:
+        if "dolp" in recorded[1:] and rng.random() < self._chances.drop_sensor:  # alone, DoLP shows too little
+            del crop.pictures["dolp"]
+        elif len(recorded) > 1 and "dolp" not in recorded and rng.random() < self._chances.drop_sensor:
             readable = [s for s in recorded if SENSORS[s].radiometric or crop.thumbnails[s].mean() > _DARK_LEVEL]
             if readable:
                 kept = readable[0 if rng.random() < 0.8 else rng.integers(len(readable))]
@@ -180,6 +207,26 @@ def _mix(crop: Crop, other: Crop, share: float) -> None:
         crop.boxes = np.concatenate([crop.boxes, other.boxes])
 
 
+def _mosaic(crop: Crop, others: list[Crop], meeting: Array) -> None:
+    (x, y), (width, height) = meeting.astype(int), size_of(next(iter(crop.pictures.values())))
+    if all(other.pictures.keys() == crop.pictures.keys() for other in others):
+        quarters, boxes = [(0, 0, x, y), (x, 0, width, y), (0, y, x, height), (x, y, width, height)], []
+        for other, (left, top, right, bottom) in zip([crop, *others], quarters, strict=True):
+            for sensor, picture in other.pictures.items():
+                crop.pictures[sensor][top:bottom, left:right] = picture[top:bottom, left:right]
+            boxes.append(_clip_boxes(other.boxes, (left, top), (right, bottom)))
+        crop.boxes = np.concatenate(boxes)
+
+
+def _clip_boxes(boxes: Array, low: Any, high: Any, least_share: float = _LEAST_VISIBLE_SHARE) -> Array:
+    """Less those that are mostly outside."""
+    corners = boxes[:, 1:].reshape(-1, 2, 2)
+    clipped = np.clip(corners, low, high)
+    sides, whole = np.diff(clipped, axis=1)[:, 0], np.diff(corners, axis=1)[:, 0]
+    kept = (sides.prod(1) >= least_share * whole.prod(1)) & (sides.min(1) >= _LEAST_SIDE_PX)
+    return np.column_stack([boxes[:, 0], clipped.reshape(-1, 4)])[kept].astype(np.float32)
+
+
 def _move_boxes(
     example: Example,
     size: Array,
@@ -188,13 +235,11 @@ def _move_boxes(
     canvas: Array,
     least_share: float = _LEAST_VISIBLE_SHARE,
 ) -> Array:
-    """The example's boxes on the canvas, clipped to it, less those that are mostly outside."""
+    """The example's boxes on the canvas, clipped to it."""
     assert example.boxes is not None
     low, high = example.boxes[:, 1:3] * size, example.boxes[:, 3:] * size
     # The bounds of each box's inscribed ellipse: those of its corners would grow with every turn.
     centres, halves = (low + high) / 2 @ linear.T + offset, np.sqrt(((high - low) / 2) ** 2 @ (linear**2).T)
-    corners = np.stack([centres - halves, centres + halves], 1)
-    clipped = np.clip(corners, 0, canvas)
-    sides, whole = np.diff(clipped, axis=1)[:, 0], np.diff(corners, axis=1)[:, 0]
-    kept = (sides.prod(1) >= least_share * whole.prod(1)) & (sides.min(1) >= _LEAST_SIDE_PX)
-    return np.column_stack([example.boxes[:, 0], clipped.reshape(-1, 4)])[kept].astype(np.float32)
+    return _clip_boxes(
+        np.column_stack([example.boxes[:, 0], centres - halves, centres + halves]), 0, canvas, least_share
+    )

@@ -50,6 +50,8 @@ def conditions(sensors: Sequence[str]) -> dict[str, Condition]:
     """All sensors, each alone, and the second out of line."""
     if len(sensors) == 1:
         return {sensors[0]: dict}
+    if "dolp" in sensors:  # one camera makes both, so they are never out of line
+        return {"both": dict, "s0 alone": only("s0")}
     alone = {f"{sensor} alone": only(sensor) for sensor in sensors}
     return {"both": dict, **alone, **{f"{sensors[1]} shifted {px} px": shifted(sensors[1], px) for px in (5, 15)}}
 

@@ -32,7 +32,7 @@ def _under_visible_colour(fuse: Callable[[Array, Array], Array]) -> Callable[[Im
 
 
 BASELINES: dict[str, Callable[[Image, Image], Image]] = {
-    "visible unchanged": lambda visible, _: visible,
+    "pixel average": _under_visible_colour(lambda first, second: (first + second) / 2),
     "pixel maximum": _under_visible_colour(np.maximum),
     "Laplacian pyramid": _under_visible_colour(laplacian_pyramid),
 }

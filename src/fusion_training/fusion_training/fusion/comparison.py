@@ -1,32 +1,32 @@
 """Scoring models and folders of results beside the baselines, and a sheet to look at."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from fusion_core.errors import FusionError
 from fusion_core.frames import Frame, FrameSet
 from fusion_core.images.codecs import read_image
 from fusion_core.images.levels import luminance, to_picture
+from fusion_core.images.sheet import contact_sheet
 from fusion_core.images.types import Image
 from fusion_core.models.catalogue import find_model
 from fusion_core.models.model import Model
+from fusion_core.sensors import family_of
 from fusion_core.sources.listing import index_files, pairing_key
 from fusion_core.stages.fusion import FusionStage
 from fusion_training.data.layout import Example
 from fusion_training.fusion import metrics
 from fusion_training.fusion.baselines import BASELINES
 
-SENSORS = ("visible", "thermal")
 Method = Callable[[str, Image, Image], Image]
 """From a pair's name and pictures to the fused picture."""
 _CELL = (400, 300)
 
 
-def open_method(name: str) -> Method:
+def open_method(name: str, sensors: Sequence[str] = ("visible", "thermal")) -> Method:
     """A shipped model's name, an ONNX file, or a folder of fused images named as their sources."""
     if Path(name).is_dir():
         files = index_files(Path(name))
@@ -37,8 +37,8 @@ def open_method(name: str) -> Method:
             return to_picture(read_image(files[pairing_key(pair)]), "visible")
 
         return read
-    stage = FusionStage(Model(find_model("fusion", name), "fusion"), SENSORS)
-    return lambda _, visible, thermal: stage(FrameSet({"visible": Frame(visible), "thermal": Frame(thermal)}))
+    stage = FusionStage(Model(find_model("fusion", name, family_of(sensors)[0]), "fusion"), sensors)
+    return lambda _, *pair: stage(FrameSet(dict(zip(sensors, map(Frame, pair), strict=True))))
 
 
 def compare(
@@ -49,11 +49,10 @@ def compare(
     previous: dict[str, Image] = {}
     rows, shown = [], set(shown)
     for pair in pairs:
-        pictures = pair.pictures()
-        visible, thermal = pictures["visible"], pictures["thermal"]
+        (first, visible), (second, thermal) = pair.pictures().items()
         if visible.shape[:2] != thermal.shape:
             raise FusionError(f"{pair.name}: the sensors differ in size; align them with `fusion-train extract`")
-        fused = {name: fuse(visible, thermal) for name, fuse in BASELINES.items()}
+        fused = {f"{first} unchanged": visible} | {name: fuse(visible, thermal) for name, fuse in BASELINES.items()}
         fused |= {name: method(pair.name, visible, thermal) for name, method in methods.items()}
         for name, picture in fused.items():
             greys = luminance(picture), luminance(visible), thermal
@@ -66,16 +65,9 @@ def compare(
                 previous[name] = stack
             scores[name].append(row)
         if pair.name in shown:
-            rows.append(np.hstack([_cell(p, n) for n, p in {f"{pair.name} thermal": thermal, **fused}.items()]))
+            rows.append([(p, n[-48:]) for n, p in {f"{pair.name} {second}": thermal, **fused}.items()])
     means = {
         name: {key: float(np.mean([row[key] for row in table if key in row])) for key in table[-1]}
         for name, table in scores.items()
     }
-    return means, np.vstack(rows)
-
-
-def _cell(picture: Image, caption: str) -> Image:
-    cell = cv2.resize(to_picture(picture, "visible"), _CELL, interpolation=cv2.INTER_AREA)
-    cell = cv2.copyMakeBorder(cell, 20, 0, 0, 2, cv2.BORDER_CONSTANT)
-    cv2.putText(cell, caption[-48:], (4, 14), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (255, 255, 255), 1, cv2.LINE_AA)
-    return cell
+    return means, contact_sheet(rows, _CELL)

@@ -1,20 +1,13 @@
 """A fixed set of crops, gone through in a new order each epoch, as MLFFusion's recipe has it."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from fusion_core.errors import FusionError
-from fusion_core.images.types import Array
 from fusion_training.data.layout import Example
-from fusion_training.data.samples import Samples
-
-
-@lru_cache(maxsize=2)
-def _order(seed: int, epoch: int, count: int) -> Array:
-    return np.random.default_rng([seed, epoch, count]).permutation(count)
+from fusion_training.data.samples import Samples, shuffled
 
 
 class FixedCrops(Samples):
@@ -25,8 +18,7 @@ class FixedCrops(Samples):
         self._examples, self._count, self._side = examples, count, side
 
     def __getitem__(self, index: int) -> Any:
-        epoch, position = divmod(index, self._count)
-        return super().__getitem__(int(_order(self._seed, epoch, self._count)[position]))
+        return super().__getitem__(shuffled(self._seed, index, self._count))
 
     def draw(self, rng: np.random.Generator) -> dict[str, Any]:
         number = int(rng.integers(len(self._examples)))

@@ -6,7 +6,7 @@ import numpy as np
 from fusion_core.errors import FusionError
 from fusion_core.images.types import Array, Image
 
-METRICS = ("EN", "AG", "SF", "Qabf", "VIF", "MI", "SCD")
+METRICS = ("EN", "AG", "SF", "Qabf", "VIF", "MI", "SCD", "SSIM")
 _LEAST_SIDE = 41  # VIF's coarsest window must fit
 _VIF_NOISE_VARIANCE = 2.0
 _TINY = 1e-10
@@ -75,13 +75,23 @@ def information_fidelity(source: Image, fused: Image) -> float:
     return passed / max(offered, _TINY)
 
 
+def structural_similarity(source: Image, fused: Image) -> float:
+    """SSIM, by Wang et al. (2004), in an 11-pixel Gaussian window."""
+    x, y = source.astype(float), fused.astype(float)
+    mean_x, mean_y, squares, xy = (cv2.GaussianBlur(m, (11, 11), 1.5)[5:-5, 5:-5] for m in (x, y, x * x + y * y, x * y))
+    product, powers, level, noise = mean_x * mean_y, mean_x**2 + mean_y**2, 2.55**2, 7.65**2
+    return float(
+        ((2 * product + level) / (powers + level) * (2 * (xy - product) + noise) / (squares - powers + noise)).mean()
+    )
+
+
 def _correlation(first: Array, second: Array) -> float:
     spread = first.std() * second.std()
     return float(((first - first.mean()) * (second - second.mean())).mean() / spread) if spread else 0.0
 
 
 def score(fused: Image, visible: Image, thermal: Image) -> dict[str, float]:
-    """VIF, MI and SCD are sums over the two sources."""
+    """VIF, MI and SCD are sums over the two sources, and SSIM is their mean."""
     if not fused.shape == visible.shape == thermal.shape or min(fused.shape) < _LEAST_SIDE:
         shapes = ", ".join(f"{image.shape[1]}x{image.shape[0]}" for image in (fused, visible, thermal))
         raise FusionError(
@@ -96,6 +106,7 @@ def score(fused: Image, visible: Image, thermal: Image) -> dict[str, float]:
         "VIF": information_fidelity(visible, fused) + information_fidelity(thermal, fused),
         "MI": mutual_information(fused, visible) + mutual_information(fused, thermal),
         "SCD": _correlation(signed - visible, thermal) + _correlation(signed - thermal, visible),
+        "SSIM": (structural_similarity(visible, fused) + structural_similarity(thermal, fused)) / 2,
     }
 
 

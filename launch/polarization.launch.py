@@ -1,0 +1,11 @@
+"""The polarization rig: a mosaic, four angles or S0 and DoLP in; Stokes pictures, a fused image and detections out."""
+
+from launch import LaunchDescription
+
+from fusion_nodes.launching import describe_rig
+
+SENSORS = ["mosaic", "angle_0", "angle_45", "angle_90", "angle_135", "s0", "dolp"]
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe_rig("polarization", SENSORS, nodes=["stokes", "fusion", "detector"], models=["fusion", "detector"])

@@ -1,0 +1,1 @@
+"""Naming what is wrong with the sensors, live or in a bag."""

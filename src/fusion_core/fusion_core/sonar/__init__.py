@@ -1,0 +1,1 @@
+"""Imaging sonars: pings, fans, and joining what they find with what a camera finds."""

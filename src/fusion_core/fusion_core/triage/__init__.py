@@ -1,0 +1,1 @@
+"""Sifting an archive of images by degradation class."""

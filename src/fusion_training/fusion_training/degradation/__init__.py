@@ -1,0 +1,1 @@
+"""The degradation classifiers: synthetic data, networks and scoring."""

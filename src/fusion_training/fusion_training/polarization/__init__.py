@@ -1,0 +1,1 @@
+"""The published polarization fusion, and simulated mosaics to train detectors on."""

@@ -1,0 +1,25 @@
+# The shipped `paper` detector: yolov7_fusion.yaml cut down to the weight limit and to a CPU.
+task: detector
+architecture: yolov7
+labels: [fish]
+sources:
+  - path: deepfish_pairs  # fusion-train synthesize-sonar deepfish --out deepfish_pairs
+    zoom: [0.7, 1.5]
+    credit: DeepFish (Saleh et al. 2020; CC BY 4.0) with synthetic sonar
+sensors: [optical, sonar]
+start_from: runs/optical/model.onnx
+second_backbone_from: runs/sonar/model.onnx
+fusion_warmup_steps: 150
+scale: 0.125
+input_side: 320
+crop: [192, 160]
+min_score: 0.25
+augmentation: {paste: 0.7, mix: 0.2, tilt: 0.3, drop_sensor: 0.0, misalign: 0.0, thermal_gain: 0.0}
+schedule:
+  steps: 1400
+  batch: 16
+  rate: 0.002
+  optimizer: muon
+  weight_decay: 0.05
+  warmup_steps: 50
+  average: 0.99

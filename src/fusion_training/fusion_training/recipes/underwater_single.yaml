@@ -1,0 +1,22 @@
+# One sensor's YOLOv7, which underwater_paper starts from. For the sonar's: --set sensors=[sonar]
+task: detector
+architecture: yolov7
+labels: [fish]
+sources:
+  - path: deepfish_pairs  # fusion-train synthesize-sonar deepfish --out deepfish_pairs
+    zoom: [0.7, 1.5]
+    credit: DeepFish (Saleh et al. 2020; CC BY 4.0) with synthetic sonar
+sensors: [optical]
+scale: 0.125
+input_side: 320
+crop: [192, 160]
+min_score: 0.25
+augmentation: {paste: 0.7, mix: 0.2, tilt: 0.3, drop_sensor: 0.0, misalign: 0.0, thermal_gain: 0.0}
+schedule:
+  steps: 2000
+  batch: 16
+  rate: 0.004
+  optimizer: muon
+  weight_decay: 0.05
+  warmup_steps: 50
+  average: 0.99

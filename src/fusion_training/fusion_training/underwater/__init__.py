@@ -1,0 +1,1 @@
+"""Synthetic sonar for the published sonar and optical detector, and its comparison."""
