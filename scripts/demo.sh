@@ -6,7 +6,7 @@ input=${INPUT:-}
 input=${input/#\~/$HOME}
 if [[ -z $input ]]; then
   input=$out/simulated_input
-  fusion simulate --rig "$RIG" --out "$input"
+  fusion simulate --rig "$RIG" --frames "$([[ $RIG == polarization* ]] && echo 45 || echo 120)" --out "$input"
   [[ -e $input/rig.yaml ]] && RIG=$input/rig.yaml
 fi
 if [[ $(< .venv/ros) == none ]]; then

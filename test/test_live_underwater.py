@@ -34,7 +34,7 @@ def test_a_30_hz_camera_that_goes_dark_with_a_10_hz_sonar(graph, ping, tmp_path)
     records, dives = [], list(harbour.dives(72))
     for number, dive in enumerate(dives):
         time_ns = 10**9 + number * PERIOD_NS
-        if number < 45:
+        if number < 43:
             records += image_records(
                 [FrameSet({"optical": Frame(dive.optical * (number < 24), time_ns, "eye", CAMERA)})]
             )
@@ -51,7 +51,7 @@ def test_a_30_hz_camera_that_goes_dark_with_a_10_hz_sonar(graph, ping, tmp_path)
 
     results = {(stamp_ns(m) - 10**9) // PERIOD_NS: m for m in graph.received["fusion/detections"]}
     assert set(results) <= set(range(0, 72, 3))
-    lit, dark, gone = ([n for n in results if low <= n < high] for low, high in ((6, 24), (24, 45), (45, 72)))
+    lit, dark, gone = ([n for n in results if low <= n < high] for low, high in ((6, 24), (24, 43), (43, 72)))
     assert lit
     assert dark
     for number in lit:

@@ -64,7 +64,11 @@ def test_detections_as_vision_msgs():
 @pytest.mark.parametrize("encoding", ["bgr8", "rgb8", "bgra8", "mono8", "mono16", "32FC1"])
 def test_cv_bridge_and_we_read_each_others_images(shot, encoding):
     bridge = pytest.importorskip("cv_bridge", reason="cv_bridge is not installed", exc_type=ImportError).CvBridge()
-    grey = {"mono8": shot.thermal, "mono16": shot.thermal * np.uint16(200), "32FC1": shot.thermal / np.float32(3)}
+    try:
+        bridge.cv2_to_imgmsg(shot.visible, "bgr8")
+    except (ImportError, KeyError, AttributeError):
+        pytest.skip("cv_bridge was built against another NumPy or OpenCV than these")
+    grey = {"mono8": shot.thermal, "mono16": shot.thermal.astype("u2") * 200, "32FC1": shot.thermal.astype("f4") / 3}
     ours = grey.get(encoding, shot.visible)
     theirs = {"rgb8": ours[..., ::-1].copy(), "bgra8": np.dstack([shot.visible, shot.thermal])}.get(encoding, ours)
     np.testing.assert_array_equal(decode(over_the_wire(bridge.cv2_to_imgmsg(theirs, encoding))), ours)

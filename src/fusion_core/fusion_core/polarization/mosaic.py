@@ -27,8 +27,8 @@ def as_mosaic(image: Image, lossy: bool) -> Image:
 
 def split(mosaic: Image, layout: Layout) -> dict[int, Image]:
     """Each angle's pixels, one for each cell."""
-    rows = [cv2.split(mosaic[row::2].reshape(len(mosaic) // 2, -1, 2)) for row in (0, 1)]
-    return dict(zip(layout, [*rows[0], *rows[1]], strict=True))
+    columns = cv2.split(mosaic.reshape(len(mosaic), -1, 2))
+    return {angle: columns[place % 2][place // 2 :: 2] for place, angle in enumerate(layout)}
 
 
 def looks_coloured(plane: Image) -> bool:

@@ -22,7 +22,8 @@ _MEDIAN_DEVIATIONS = 1.48
 _EDGE_LEAKAGE = 0.5
 """The most of an intensity step that can pass for polarization, once the angles are interpolated."""
 _SQUARE = np.ones((3, 3), np.uint8)
-_TOWARDS_CENTRE = np.array([0.25, 0.75, 0], np.float32)
+_TOWARDS_CENTRE = ((0.75, 0.25), (0.25, 0.75))
+"""The weights of a pixel and its like in the next cell, for the first and the second of a cell's rows or columns."""
 
 
 class Stokes:
@@ -93,20 +94,13 @@ class Stokes:
         """Each angle as a share of white, interpolated to the cell's centre so that a slope is not polarized."""
         if self._layout is None:
             return {a: np.multiply(plane, 1 / self._white, dtype=np.float32) for a, plane in self._greys.items()}
-        taps = _TOWARDS_CENTRE[::-1].copy(), _TOWARDS_CENTRE
-        return {
-            angle: cv2.sepFilter2D(
-                self._greys[angle],
-                cv2.CV_32F,
-                taps[place % 2],
-                taps[place // 2] / self._white,
-                None,
-                (-1, -1),
-                0,
-                cv2.BORDER_REPLICATE,
-            )
-            for place, angle in enumerate(self._layout)
-        }
+        centred = {}
+        for place, angle in enumerate(self._layout):
+            row, column = divmod(place, 2)
+            kernel = np.outer(_TOWARDS_CENTRE[row], _TOWARDS_CENTRE[column]) / self._white
+            plane = self._greys[angle].astype(np.float32)
+            centred[angle] = cv2.filter2D(plane, -1, kernel, None, (column, row), 0, cv2.BORDER_REPLICATE)
+        return centred
 
     def _saturated(self) -> Image:
         first, *others = self._angles.values()
@@ -137,10 +131,6 @@ def _noise(upright: Array, diagonal: Array) -> Array:
 
 def _calm_edges(part: Array, leakage: Array) -> Array:
     """Moves each value towards its neighbours' median, by no more than an intensity edge there could have caused."""
-    change = cv2.medianBlur(part, 5)
-    change -= part
-    np.minimum(change, leakage, out=change)
-    change += leakage
-    cv2.threshold(change, 0, 0, cv2.THRESH_TOZERO, dst=change)
-    change -= leakage
-    return np.add(part, change, out=change)
+    calm = cv2.medianBlur(part, 5)
+    cv2.min(calm, np.add(part, leakage, out=(bound := np.empty_like(part))), dst=calm)
+    return cv2.max(calm, np.subtract(part, leakage, out=bound), dst=calm)
