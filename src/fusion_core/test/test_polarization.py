@@ -81,6 +81,14 @@ def test_a_clipped_angle_gives_no_dolp_rather_than_a_wrong_one():
     assert not prepare(mosaic=mosaic_of(220, 0.5, 0).clip(0, 255).astype(np.uint8)).values("dolp").any()
 
 
+def test_saturation_draws_no_outline_in_the_picture_that_is_fused():
+    ramp = mosaic_of(1, 0.3, 0, cells=100) * np.linspace(120, 240, 200)
+    frames = prepare(mosaic=ramp.clip(0, 255).astype(np.uint8))
+    assert np.abs(np.diff(frames.values("dolp")[50])).max() > 0.25
+    assert frames.picture("dolp")[50, 5] == pytest.approx(0.3 * 255, abs=3)
+    assert np.abs(np.diff(frames.picture("dolp")[50].astype(int))).max() < 8
+
+
 @pytest.mark.parametrize("edge", ["x < 41", "x < 40", "y < 41", "x + y < 77", "np.hypot(x - 40, y - 37) < 25"])
 def test_an_intensity_edge_is_hardly_polarized(edge):
     y, x = np.indices((80, 80))

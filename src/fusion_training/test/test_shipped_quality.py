@@ -4,12 +4,18 @@ import json
 
 import numpy as np
 import pytest
+import torch
+from torchvision.ops import box_iou
 
 from fusion_core.images.codecs import read_image
 from fusion_core.images.levels import luminance
 from fusion_core.rig import Rig
 from fusion_core.rig_settings import load_rig
+from fusion_core.sensors import ANGLES
+from fusion_core.triage.workers import open_classifier
 from fusion_training.__main__ import main
+from fusion_training.degradation.samples import real_examples
+from fusion_training.degradation.scoring import RECORDINGS
 
 
 @pytest.mark.parametrize(
@@ -53,3 +59,46 @@ def test_the_detector_scores(command, data):
     )
     assert ground["both"]["mAP50"] >= max(0.6, ground["thermal alone"]["mAP50"] + 0.03)
     assert aerial["thermal"]["mAP50"] >= 0.7
+
+
+@pytest.mark.parametrize(
+    ("name", "sensor", "least"), [("deepfish", "optical", 0.6), ("sonar_debris", "sonar", 0.8)], ids=["fish", "sonar"]
+)
+def test_the_underwater_detectors_score(command, data, name, sensor, least):
+    assert json.loads(command(main, "evaluate", data / name / "val", "--json")[1])[sensor]["mAP50"] >= least
+
+
+def test_degradation_on_real_images_from_any_camera(command, data):
+    others = [f"--other={data / folder}" for folder in ("uav_unaligned/val", "video/val/0111_1716", "roadscene/val")]
+    tables = json.loads(command(main, "score-degradation", *others, "--json")[1])
+    summary = tables["summary"]
+    assert min(summary["real"]["recall"], summary["real"]["precision"]) >= 0.93
+    assert min(row[rate] for row in tables["real"].values() for rate in ("recall", "precision") if rate in row) >= 0.8
+    assert summary["real"]["calibration_error"] < 0.06
+    for name, row in summary.items():
+        assert name.startswith("real") or row["right"] >= 0.85 * row["images"], name
+
+
+@pytest.mark.parametrize("label", ["haze", "rain_streaks", "low_light", "blur"])
+def test_degradation_does_not_depend_on_resolution_or_jpeg_quality(data, label):
+    classifier = open_classifier("fast", "cpu")
+    pictures = [example.pictures()["visible"] for example in real_examples(data / "degradation/val")[label][:12]]
+    answers = np.array([classifier.scores(picture).argmax() for picture in pictures])
+    for name, record in RECORDINGS.items():
+        assert (answers != [classifier.scores(record(picture)).argmax() for picture in pictures]).sum() <= 2, name
+
+
+def test_fast_polarization_fusion_matches_the_paper_on_held_out_scenes(command, data):
+    scenes = "wet_road,snowman,nir_potery,nir_liquid,carlight,5"
+    scores = json.loads(command(main, "score", data / "polarization", "fast", "paper", "--scenes", scenes, "--json")[1])
+    assert scores["fast"]["Qabf"] >= scores["paper"]["Qabf"]
+    assert scores["fast"]["SSIM"] >= scores["paper"]["SSIM"]
+
+
+def test_the_cars_of_the_real_wet_road_are_found(data):
+    angles = {name: read_image(data / f"polarization/four_angle/wet_road/{deg}.png") for name, deg in ANGLES.items()}
+    records = Rig(load_rig("polarization_angles"))(**angles).detections.records()
+    found = torch.tensor([record["box"] for record in records if record["label"] == "car"])
+    nearest_three = torch.tensor([(0, 440, 205, 675), (530, 458, 600, 517), (638, 458, 708, 510)])  # model-labelled
+    assert box_iou(nearest_three, found).amax(1).min() > 0.5
+    assert (found[:, 2] - found[:, 0]).max() < 350  # the road and the bonnet are no cars

@@ -41,11 +41,13 @@ class PolarizedFrames(FrameSet):
         return self.shared(quantity, lambda: getattr(self.shared(Stokes, self._stokes), quantity))
 
     def picture(self, name: str) -> Image:
-        return self.shared(("picture", name), lambda: self._in_8_bits(self.values(name), name))
+        if name == "dolp":
+            return self.values("dolp_picture")
+        return self.shared(("picture", name), lambda: self._brightened(self.values("s0")))
 
     def backdrop(self) -> Image:
         colour = self.values("colour") if "s0" in self.quantities else None
-        return super().backdrop() if colour is None else self._in_8_bits(colour, "s0")
+        return super().backdrop() if colour is None else self._brightened(colour)
 
     def coloured(self, quantity: str) -> Image:
         """BGR. DoLP goes from black through red to yellow; AoLP is a hue, as bright as the light is polarized."""
@@ -57,9 +59,9 @@ class PolarizedFrames(FrameSet):
         hue = cv2.convertScaleAbs(self.values("aolp"), None, 180 / np.pi)
         return cv2.cvtColor(cv2.merge([hue, np.full_like(hue, 255), root]), cv2.COLOR_HSV2BGR)
 
-    def _in_8_bits(self, values: Array, name: str) -> Image:
-        """A dim S0 is brightened first, so that a deep sensor's faint detail is not rounded away."""
-        level = float(self.values("s0")[::8, ::8].mean()) if name == "s0" else _DIM_LEVEL
+    def _brightened(self, values: Array) -> Image:
+        """S0 in 8 bits. A dim one is brightened first, so that a deep sensor's faint detail is not rounded away."""
+        level = float(self.values("s0")[::8, ::8].mean())
         return cv2.convertScaleAbs(values, None, 255 * max(1, _DIM_LEVEL / max(level, _DIM_LEVEL / _MOST_GAIN)))
 
     def _stokes(self) -> object:
@@ -71,4 +73,6 @@ class PolarizedFrames(FrameSet):
             return Stokes(angles, whites[self.main_sensor], pattern=self.main.pattern)
         given = {s: np.multiply(f.image, 1 / whites[s], dtype=np.float32).clip(0, 1) for s, f in self.frames.items()}
         colour = given["s0"] if "s0" in given and given["s0"].ndim == 3 else None
-        return SimpleNamespace(colour=colour, **{name: luminance(values) for name, values in given.items()})
+        greys = {name: luminance(values) for name, values in given.items()}
+        picture = cv2.convertScaleAbs(greys["dolp"], None, 255) if "dolp" in greys else None
+        return SimpleNamespace(colour=colour, dolp_picture=picture, **greys)

@@ -1,7 +1,7 @@
 """S0, DoLP and AoLP, each computed when it is first asked for."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, reduce
 
 import cv2
 import numpy as np
@@ -12,7 +12,8 @@ from fusion_core.images.types import Array, Image, size_of
 from fusion_core.polarization.mosaic import split
 from fusion_core.polarization.settings import Layout
 
-_SATURATED = 0.995
+_SATURATED = 254
+_FADE = np.interp(np.arange(256), (200, 253), (255, 0)).astype(np.uint8)
 _DARK = 0.008
 """Of white. Below this a cell is mostly noise and rounding."""
 _NOISE_FACTOR = 2.5
@@ -57,6 +58,11 @@ class Stokes:
     def dolp(self) -> Array:
         return self._polarization[0]
 
+    @property
+    def dolp_picture(self) -> Image:
+        """In 8 bits. It fades out towards saturation, where its drop to 0 would be fused as an outline."""
+        return cv2.multiply(cv2.convertScaleAbs(self.dolp, None, 255), cv2.LUT(self._peak, _FADE), scale=1 / 255)
+
     @cached_property
     def aolp(self) -> Array:
         dolp, s1, s2 = self._polarization
@@ -85,7 +91,7 @@ class Stokes:
             s1, s2 = (_calm_edges(part, leakage) for part in (s1, s2))
         power = cv2.accumulateSquare(s2, cv2.accumulateSquare(s1, noise))
         dolp = cv2.sqrt(cv2.threshold(power, 0, 0, cv2.THRESH_TOZERO, dst=power)[1], dst=power)
-        unusable: Array = self._saturated() | (total < 2 * _DARK).view(np.uint8)
+        unusable: Array = ((self._peak >= _SATURATED) | (total < 2 * _DARK)).view(np.uint8)
         cv2.divide(dolp, np.maximum(total, _DARK, out=total), dst=dolp)
         cv2.threshold(dolp, 1, 1, cv2.THRESH_TRUNC, dst=dolp)
         return cv2.subtract(dolp, dolp, dst=dolp, mask=unusable), s1, s2
@@ -102,13 +108,12 @@ class Stokes:
             centred[angle] = cv2.filter2D(plane, -1, kernel, None, (column, row), 0, cv2.BORDER_REPLICATE)
         return centred
 
-    def _saturated(self) -> Image:
-        first, *others = self._angles.values()
-        for plane in others:
-            first = np.maximum(first, plane)
-        peak = first if first.ndim == 2 else first.max(2)
-        mask = (peak >= self._white * _SATURATED).view(np.uint8)
-        return cv2.dilate(mask, _SQUARE, iterations=bool(self._layout) + bool(self._pattern))
+    @cached_property
+    def _peak(self) -> Image:
+        """In 8 bits, the brightest pixel that each value is made from."""
+        peak = reduce(np.maximum, self._angles.values())
+        peak = cv2.convertScaleAbs(peak if peak.ndim == 2 else peak.max(2), None, 255 / self._white)
+        return cv2.dilate(peak, _SQUARE, iterations=bool(self._layout) + bool(self._pattern))
 
 
 def _mean(planes: Mapping[int, Image], white: float) -> Array:
