@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>fusion_training</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Training, evaluation and export of the sensor fusion rigs' models, free of ROS.</description>
   <maintainer email="maintainers@users.noreply.sensorfusion.example">Sensorfusion maintainers</maintainer>
   <license file="LICENSE">AGPL-3.0-only</license>

@@ -14,7 +14,7 @@ from fusion_core.camera import Camera
 from fusion_core.errors import FusionError
 from fusion_core.frames import Frame, FrameSet
 from fusion_core.images.codecs import read_image, write_image
-from fusion_core.preparation import Preparer
+from fusion_core.preparation import make_preparer
 from fusion_core.rig import Rig
 from fusion_core.rig_settings import load_rig
 from fusion_core.settings import save_settings
@@ -121,7 +121,7 @@ def test_a_thermal_lens_is_undistorted_by_its_camera_info(shot, model, distortio
 
 
 def test_sensors_of_different_shape_run_on_one_until_aligned(shot):
-    preparer = Preparer(load_rig("uav"), background=True)
+    preparer = make_preparer(load_rig("uav"), background=True)
     recorded = FrameSet({"visible": Frame(shot.visible), "thermal": Frame(narrow(shot.thermal))})
     frames = preparer(recorded)
     assert list(frames.frames) == ["visible"]
@@ -162,7 +162,7 @@ def test_a_file_keeps_the_lenses_that_it_was_measured_with(shot, tmp_path):
 
 def test_an_estimate_starts_again_when_camera_info_arrives(shot):
     camera = Camera(SMALL, (400, 0, 160, 0, 400, 128, 0, 0, 1), (-0.01, 0, 0, 0, 0))
-    preparer = Preparer(load_rig("uav"))
+    preparer = make_preparer(load_rig("uav"))
     for known in (None, camera):
         frames = preparer(
             FrameSet({"visible": Frame(shot.visible), "thermal": Frame(narrow(shot.thermal), camera=known)})

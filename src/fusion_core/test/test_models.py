@@ -9,6 +9,7 @@ from fusion_core.models.catalogue import WEIGHTS, find_model
 from fusion_core.models.model import Model
 from fusion_core.rig import Rig
 from fusion_core.rig_settings import load_rig
+from fusion_core.simulation.street import shots
 
 SHIPPED = sorted(WEIGHTS.glob("*.onnx"))
 
@@ -58,14 +59,15 @@ def test_paper_is_taken_by_the_stages_that_have_it():
     ]
 
 
-def test_the_8_bit_detector_finds_what_the_float_one_does(shot):
-    rigs = [
-        Rig(load_rig("uav").changed({"int8": int8, "device": "cpu", "detector.min_score": 0.6}))
-        for int8 in (True, False)
-    ]
+def test_the_8_bit_detector_finds_what_the_float_one_does():
+    rigs = [Rig(load_rig("uav").changed({"int8": int8, "device": "cpu"})) for int8 in (True, False)]
     assert [rig.stages["detector"].model.path.stem for rig in rigs] == ["detector_fast_int8", "detector_fast"]
-    small, whole = (rig(visible=shot.visible, thermal=shot.thermal).detections.boxes for rig in rigs)
-    assert np.median(np.abs(small[:, None] - whole).max(2).min(0)) < 2
+    errors_px = []
+    for shot in list(shots(60))[::6]:
+        small, whole = (rig(visible=shot.visible, thermal=shot.thermal).detections.boxes for rig in rigs)
+        errors_px += np.abs(small[:, None] - whole).max(2).min(0).tolist()
+    assert len(errors_px) > 30
+    assert np.median(errors_px) < 2
 
 
 @pytest.mark.skipif("CUDAExecutionProvider" in onnxruntime.get_available_providers(), reason="CUDA is there")

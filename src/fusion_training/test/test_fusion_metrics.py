@@ -52,10 +52,10 @@ def test_a_model_and_its_folder_of_results_score_alike_beside_the_baselines(comm
     command(fusion, "run", "uav", street, "--out", tmp_path)
     _, printed, _ = command(main, "score", street, "fast", tmp_path / "fused", "--json", "--sheet", tmp_path / "s.png")
     scores = json.loads(printed)
-    assert list(scores)[:3] == ["visible unchanged", "pixel maximum", "Laplacian pyramid"]
+    assert list(scores)[:4] == ["visible unchanged", "pixel average", "pixel maximum", "Laplacian pyramid"]
     assert scores["fast"] == scores[str(tmp_path / "fused")]
     assert set(metrics.METRICS) <= set(scores["fast"])
-    assert read_image(tmp_path / "s.png").shape[1] == 6 * 402
+    assert read_image(tmp_path / "s.png").shape[1] == 7 * 402
 
 
 def test_against_the_reference_scorer(data):
