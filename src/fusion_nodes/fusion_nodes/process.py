@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NoReturn
 
 import rclpy
@@ -29,6 +30,18 @@ def rig_argument(program: str, description: str) -> str:
     return str(parser.parse_args(remove_ros_args(sys.argv)[1:]).rig)
 
 
+def _spin_one(node: Any, stop: threading.Event) -> None:
+    """rclpy walks all of an executor's services for each message, so a shared executor would delay every frame."""
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while not stop.is_set() and not node.finished:
+            executor.spin_once(timeout_sec=0.2)
+    finally:
+        stop.set()
+        executor.shutdown()
+
+
 def spin(build: Callable[[], Iterator[Any]]) -> None:
     """`build` yields nodes that have `start()` and `finished`. They run until a signal, or until one finishes."""
     os.environ.update(large_frame_environment())
@@ -39,18 +52,17 @@ def spin(build: Callable[[], Iterator[Any]]) -> None:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:  # malformed --ros-args, or a parameter file that is not there
         _end_with(error)
-    executor, nodes = SingleThreadedExecutor(), []
+    nodes = []
     try:
         for node in build():
             nodes.append(node)
-            executor.add_node(node)
             node.start()
-        while not stop.is_set() and not any(node.finished for node in nodes):
-            executor.spin_once(timeout_sec=0.1)
+        with ThreadPoolExecutor(len(nodes)) as threads:
+            for spinning in [threads.submit(_spin_one, node, stop) for node in nodes]:
+                spinning.result()
     except FusionError as error:
         _end_with(error)
     finally:
-        executor.shutdown()
         for node in reversed(nodes):
             node.destroy_node()
         rclpy.shutdown()

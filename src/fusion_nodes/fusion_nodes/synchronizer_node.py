@@ -100,7 +100,7 @@ class SynchronizerNode(RigNode):
 
     def _hand_on(self, ready: Iterable[FrameSet]) -> None:
         for frames in ready:
-            for listener in self._listeners:
+            for listener in self._listeners.copy():  # their nodes come and go in other threads
                 listener(frames)
             if self._publisher and self._publisher.get_subscription_count():
                 self._publisher.publish(frames_message(frames, self._inputs))

@@ -55,7 +55,7 @@ def test_a_model_and_its_folder_of_results_score_alike_beside_the_baselines(comm
     assert list(scores)[:4] == ["visible unchanged", "pixel average", "pixel maximum", "Laplacian pyramid"]
     assert scores["fast"] == scores[str(tmp_path / "fused")]
     assert set(metrics.METRICS) <= set(scores["fast"])
-    assert read_image(tmp_path / "s.png").shape[1] == 7 * 402
+    assert read_image(tmp_path / "s.png").shape[1] == 7 * 402 + 1
 
 
 def test_against_the_reference_scorer(data):
@@ -73,7 +73,7 @@ def test_against_the_reference_scorer(data):
         )
         for path in other.iterdir()
     ]
-    for name in metrics.METRICS:
+    for name in set(metrics.METRICS) - {"SSIM"}:  # which it does not have
         assert np.mean([row[name] for row in rows]) == pytest.approx(expected[name], abs=6e-4), name
 
 

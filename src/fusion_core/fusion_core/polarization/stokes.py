@@ -111,7 +111,7 @@ class Stokes:
     @cached_property
     def _peak(self) -> Image:
         """In 8 bits, the brightest pixel that each value is made from."""
-        peak = reduce(np.maximum, self._angles.values())
+        peak = reduce(cv2.max, self._angles.values())
         peak = cv2.convertScaleAbs(peak if peak.ndim == 2 else peak.max(2), None, 255 / self._white)
         return cv2.dilate(peak, _SQUARE, iterations=bool(self._layout) + bool(self._pattern))
 

@@ -69,5 +69,5 @@ def _white_level(image: Image) -> float:
     """Twelve bits may sit at the bottom of sixteen, or at the top with the lowest four all zero."""
     if image.dtype != np.uint16:
         return find_window(image, "s0")[1]
-    is_low = image.max() <= _WHITE_12_BIT and (image[::3, ::3] & 15).any()
+    is_low = (image[::7, ::7] & 15).any() and image.max() <= _WHITE_12_BIT
     return _WHITE_12_BIT if is_low else _WHITE_16_BIT
