@@ -9,7 +9,7 @@ sensors:
 sonar:
   position_m: null  # [forward, to port, up] from the camera; null takes it from TF
   rotation_deg: [0.0, 0.0, 0.0]  # roll, pitch, yaw
-  max_range_m: null  # at the top edge of a fan that comes as an Image
+  max_range_m: null  # of the far arc of a fan that comes as an Image
   registered: false
 
 synchronizer:

@@ -4,8 +4,12 @@ from launch import LaunchDescription
 
 from fusion_nodes.launching import describe_rig
 
-SENSORS = ["mosaic", "angle_0", "angle_45", "angle_90", "angle_135", "s0", "dolp"]
+FORMS = {
+    "polarization": ["mosaic"],
+    "polarization_angles": ["angle_0", "angle_45", "angle_90", "angle_135"],
+    "polarization_s0_dolp": ["s0", "dolp"],
+}
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe_rig("polarization", SENSORS, nodes=["stokes", "fusion", "detector"], models=["fusion", "detector"])
+    return describe_rig(FORMS, nodes=["stokes", "fusion", "detector"], models=["fusion", "detector"])

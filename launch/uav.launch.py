@@ -7,4 +7,4 @@ from fusion_nodes.launching import describe_rig
 
 def generate_launch_description() -> LaunchDescription:
     stages = ["fusion", "detector", "degradation"]
-    return describe_rig("uav", ["visible", "thermal"], nodes=stages, models=stages)
+    return describe_rig({"uav": ["visible", "thermal"]}, nodes=stages, models=stages)

@@ -6,4 +6,6 @@ from fusion_nodes.launching import describe_rig
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe_rig("underwater", ["optical", "sonar"], nodes=["fusion", "detector"], models=["detector", "sonar"])
+    return describe_rig(
+        {"underwater": ["optical", "sonar"]}, nodes=["fusion", "detector"], models=["detector", "sonar"]
+    )

@@ -1,6 +1,7 @@
 """A live rig names each fault, and lives through it."""
 
 import itertools
+import signal
 import sys
 
 import numpy as np
@@ -115,3 +116,17 @@ def test_a_mosaics_camera_info_is_scaled_to_its_cells_and_parameters_are_describ
         request = DescribeParameters.Request(names=[n for n in names if not n.startswith(("use_sim", "start_type"))])
         described = graph.call(DescribeParameters, f"{node}/describe_parameters", request).descriptors
         assert [descriptor.name for descriptor in described if not descriptor.description] == []
+
+
+def test_a_node_without_a_synchronizer_and_a_misspelt_parameter_are_named(graph):
+    graph.start_node([sys.executable, "-c", "from fusion_nodes.executables import detector; detector()"])
+    graph.wait_for(lambda: "start the synchronizer" in graph.log)
+    graph.start_node(min_scor=0.9)
+    graph.wait_for(lambda: "did you mean 'min_score'" in graph.log)
+
+
+def test_an_interrupted_doctor_gives_no_clean_bill(graph):
+    doctor = graph.start_node([sys.executable, "-m", "fusion_nodes.doctor"])
+    graph.wait_for(lambda: ("doctor", graph.namespace) in graph.node.get_node_names_and_namespaces())
+    doctor.send_signal(signal.SIGINT)
+    assert (doctor.wait(30), "interrupted" in graph.log) == (1, True)

@@ -8,6 +8,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from fusion_core.camera import Camera
 from fusion_core.errors import FusionError
 from fusion_core.frames import Frame, FrameSet
 from fusion_core.health.status import ERROR, OK, WARN, Status
@@ -35,7 +36,10 @@ class Intake:
         self._infos: dict[str, deque[Any]] = {sensor: deque(maxlen=32) for sensor in settings.sensors}
         self._refused: dict[str, Counter[str]] = {sensor: Counter() for sensor in settings.sensors}
         self._errors: dict[str, str] = {}
+        self._warnings: dict[str, str] = {}
+        self._times_s = dict.fromkeys(settings.sensors, 0.0)
         self._counts: Counter[str] = Counter()
+        self._recently_whole: Counter[bool] = Counter()
         self._skew_s, self._gap_s, self._note, self._suspicion = 0.0, math.nan, "", ""
         self._unpaired_since_s, self._suspected_s = math.inf, -math.inf
         self._sequence, self._match_sequence, self._has_paired = 0, -1, False
@@ -72,8 +76,10 @@ class Intake:
     def _prepare(self, matches: Iterable[Match[Any]], now_s: float) -> list[FrameSet]:
         ready = []
         for match in matches:
-            if len(match.items) == len(self.watches):
-                self._unpaired_since_s, self._skew_s, self._has_paired = now_s, match.skew_s, True
+            self._recently_whole[is_whole := len(match.items) == len(self.watches)] += 1
+            if is_whole:
+                self._skew_s, self._has_paired, offsets_s = match.skew_s, True, self.settings.offsets_s
+                self._times_s = {s: stamp_ns(message) / 1e9 + offsets_s[s] for s, message in match.items.items()}
             self._sequence += match.sequence != self._match_sequence
             self._match_sequence = match.sequence
             if not (decoded := self._decode(match)):
@@ -96,9 +102,13 @@ class Intake:
             infos, stamp = self._infos[sensor], stamp_ns(message)
             info = next((info for info in reversed(infos) if stamp_ns(info) == stamp), infos[-1] if infos else None)
             try:
-                frames[sensor] = Frame.from_message(message, sensor, info)
+                frames[sensor] = frame = Frame.from_message(message, sensor, info)
             except FusionError as error:
                 self._refuse(sensor, "undecodable", error)
+                continue
+            if info and not (frame.camera or frame.fan) and (camera := Camera.from_info(info)):
+                sizes = " and ".join(f"{width}x{height}" for width, height in (camera.size, frame.size))
+                self._warnings[sensor] = f"camera_info and frames are {sizes}, so it is not used; calibrate this mode"
         return frames
 
     def statuses(self, now_s: float, explain_silence: Callable[[str, float], str]) -> Iterator[Status]:
@@ -111,11 +121,12 @@ class Intake:
                 level, message = ERROR, self._errors.pop(sensor)
             elif state in ("waiting", "lost") and (cause := explain_silence(sensor, watch.silence_s(now_s))):
                 level, message = ERROR, cause
-            elif state == "live" and loss:
-                level, message = WARN, _LOSS
+            elif state == "live" and (warning := self._warnings.pop(sensor, "") or _LOSS * bool(loss)):
+                level, message = WARN, warning
             values = {
                 "state": state,
                 "rate_hz": f"{watch.rate_hz if state != 'lost' else 0:.1f}",
+                "skew_s": f"{self._times_s[sensor] - next(iter(self._times_s.values())):.4f}",
                 "received": watch.received,
                 "lost_in_transport": f"{loss:.0%}",
             }
@@ -130,22 +141,24 @@ class Intake:
 
     def _pairing_status(self, now_s: float) -> Status:
         all_live = len(self.watches) > 1 and all(watch.state(now_s) == "live" for watch in self.watches.values())
-        self._unpaired_since_s = min(self._unpaired_since_s, now_s) if all_live else now_s
+        whole, partial = (self._recently_whole.pop(kind, 0) for kind in (True, False))
+        self._unpaired_since_s = min(self._unpaired_since_s, now_s) if all_live and whole <= partial else now_s
         is_still = self._pairer.by_arrival and self.settings.synchronizer.time_source == "stamp"
         message = (self._suspicion or self._note) * all_live or _STILL_STAMPS * is_still
         level = WARN if message else OK
         if now_s - self._unpaired_since_s > EXPLAIN_AFTER_S:
-            level, message = ERROR, self._explain_no_pairs()
+            level, message = ERROR, self._explain_no_pairs("few" if whole else "no")
         return Status("pairing", level, message or "pairing", {"skew_s": f"{self._skew_s:.4f}", **self._counts})
 
-    def _explain_no_pairs(self) -> str:
+    def _explain_no_pairs(self, many: str = "no") -> str:
         """Measured once, so that the log gets one line and not one for each jitter."""
         (first, one), *others = self.watches.items()
         last, other = max(others, key=lambda item: abs(item[1].clock_offset_s - one.clock_offset_s))
         gap_s = one.clock_offset_s - other.clock_offset_s
         if not abs(gap_s - self._gap_s) < _SAME_OFFSET_S:
             self._gap_s = gap_s
-        cure = f"set {last}_offset_s to that, or time_source to arrival"
+        cure = f"set {last}_offset_s (sensors.{last}.offset_s in a rig file) to that, or time_source to arrival"
         if abs(self._gap_s) < _PLAUSIBLE_DELAY_S:
             cure = f"raise max_wait_s if one camera is merely late, and if its stamps are wrong, {cure}"
-        return f"no frames pair up. On arrival, {last}'s stamps trail {first}'s by about {self._gap_s:.3f} s: {cure}"
+        measured = f"{last}'s stamps trail {first}'s by about {self._gap_s:.3f} s"
+        return f"{many} frames pair up. On arrival, {measured}: {cure}"

@@ -14,7 +14,10 @@ import pytest
 from rosbags.convert import convert
 
 from fusion_core.__main__ import main
+from fusion_core.camera import Camera
 from fusion_core.frames import Frame, FrameSet
+from fusion_core.health.announcer import Announcer
+from fusion_core.health.status import Status
 from fusion_core.health.stream import StreamWatch
 from fusion_core.images.codecs import read_image
 from fusion_core.images.palettes import without_palette
@@ -188,3 +191,67 @@ def test_a_frame_counter_in_frame_id_breaks_no_track(shot):
     frames = (FrameSet({"thermal": Frame(shot.thermal, n * PERIOD_NS, str(n))}) for n in (1, 2))
     first, second = (rig.process(one).detections.tracks.tolist() for one in frames)
     assert first == second != []
+
+
+def test_overwrite_never_deletes_what_no_run_wrote(command, street, tmp_path):
+    (tmp_path / "fused").mkdir()
+    (tmp_path / "fused/mine.png").touch()
+    code, _, error = command(main, "run", "uav", street, "--out", tmp_path, "--overwrite")
+    assert (code, "never replaced" in error, (tmp_path / "fused/mine.png").exists()) == (1, True, True)
+
+
+def test_a_run_does_not_resume_under_an_edited_alignment(command, street, tmp_path):
+    arguments = "run", "uav", street, "--out", tmp_path / "out", "--alignment", tmp_path / "a.yaml", "--resume"
+    for shift, code in ((0, 0), (0, 0), (9, 1)):
+        (tmp_path / "a.yaml").write_text(f"homography: [[1, 0, {shift}], [0, 1, 0], [0, 0, 1]]")
+        assert command(main, *arguments)[0] == code
+
+
+def test_dji_videos_pair_and_a_truncated_one_and_unused_images_are_reported(command, moving, street, tmp_path):
+    shutil.copytree(street / "visible", tmp_path / "in/100MEDIA")
+    for lens, sensor in (("T", "thermal"), ("W", "visible")):
+        path = tmp_path / f"in/DJI_20240101120000_0001_{lens}.AVI"
+        writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 30, (640, 480), lens == "W")
+        for shot in moving[:12]:
+            writer.write(getattr(shot, sensor))
+        writer.release()
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    warnings = command(main, "run", "uav", tmp_path / "in", "--out", tmp_path / "out")[2]
+    assert results(tmp_path / "out")[0]["sensors"] == ["visible", "thermal"]
+    assert "_W.AVI is truncated" in warnings
+    assert "12 image(s) in" in warnings
+
+
+def test_a_change_of_rate_is_not_taken_for_loss():
+    watch = StreamWatch()
+    for number in [*range(30), *range(30, 70, 2)]:
+        watch.admit(number * PERIOD_NS, number / 30, 500)
+        watch.info_stamps_ns.append(number * PERIOD_NS)
+        assert watch.lost_share() == 0
+
+
+def test_a_fault_is_announced_once_for_each_time_that_it_happens():
+    announce, messages = Announcer(), ["7 bytes", "9 bytes", "live", "8 bytes", *["live"] * 4, "5 bytes"]
+    said = [s.message for text in messages for s in announce([Status("thermal", int(text != "live"), text)])]
+    assert said == ["7 bytes", "live", "5 bytes"]
+
+
+def test_pairing_that_mostly_fails_is_a_fault(command, moving, tmp_path):
+    records = []
+    for number in range(1, 26):
+        time_ns, late_ns = number * 200_000_000, 90_000_000 * (number % 5 > 0)
+        frames = {
+            "visible": Frame(moving[number].visible[::8, ::8], time_ns),
+            "thermal": Frame(moving[number].thermal[::8, ::8], time_ns + late_ns),
+        }
+        records += [replace(record, time_ns=time_ns) for record in image_records([FrameSet(frames)])]
+    write_bag(records, tmp_path / "bag", UAV.topics)
+    assert "few frames pair up" in command(main, "doctor", tmp_path / "bag")[1]
+
+
+def test_a_camera_info_of_another_shape_is_named(command, shot, tmp_path):
+    frame = Frame(shot.visible, PERIOD_NS, camera=Camera.with_field_of_view((1920, 1080), 60))
+    info, image = image_records([FrameSet({"visible": frame})])
+    wide = next(image_records([FrameSet({"visible": replace(frame, image=np.zeros((1080, 1920), "u1"))})]))
+    write_bag([replace(info, cdr=wide.cdr), image], tmp_path / "bag", UAV.topics)
+    assert "are 1920x1080 and 640x480" in command(main, "doctor", tmp_path / "bag")[1]

@@ -181,3 +181,28 @@ def test_any_even_size_works(size, model):
     mosaic = np.random.default_rng(0).integers(0, 4096, size[::-1], np.uint16)
     result = Rig(load_rig("polarization").changed({"model": model}))(mosaic=mosaic)
     assert result.annotated().shape == (size[1] // 2, size[0] // 2, 3)
+
+
+def test_a_black_frame_or_telemetry_does_not_change_the_white_level():
+    preparer, mosaic = make_preparer(load_rig("polarization")), (mosaic_of(0.1, 0.5, 1) * 4095).round().astype("u2")
+    mosaic[0, :4] = 65535
+    levels = [np.median(preparer(FrameSet({"mosaic": Frame(m)})).values("s0")) for m in (0 * mosaic, mosaic) * 2]
+    assert levels == pytest.approx([0, 0.1] * 2, abs=1e-3)
+    with pytest.raises(FusionError, match="white_level is 100"):
+        prepare(settings={"white_level": 100}, mosaic=mosaic)
+
+
+@pytest.mark.parametrize("name", ["lake_{}.png", "I{:03d}.tif", "{}deg.png", "0/{}.png", "{}/lake.png"])
+def test_angle_files_as_people_name_them(command, tmp_path, name):
+    for angle in ANGLES.values():
+        write_image(tmp_path / "in" / name.format(angle), np.full((32, 32), round(behind(angle, 100, 0.5, 1)), "u1"))
+    if name.startswith("0/"):
+        write_image(tmp_path / "in/overview.png", np.zeros((32, 32), "u1"))
+    command(main, "run", "polarization", tmp_path / "in", "--out", tmp_path / "out", "--stokes")
+    assert [np.load(path)["dolp"].mean() for path in tmp_path.glob("out/stokes/*")] == pytest.approx([0.5], abs=0.01)
+
+
+def test_a_jpeg_mosaic_is_not_bagged_as_raw(command, shot, tmp_path):
+    write_image(tmp_path / "in/mosaic/x.jpg", shot.thermal)
+    assert "JPEG" in command(main, "bag", tmp_path / "in", "--rig", "polarization", "--out", tmp_path / "bag")[2]
+    assert not (tmp_path / "bag").exists()

@@ -26,6 +26,7 @@ from fusion_core.sonar.ping import PING, decode_ping
 from fusion_core.sonar.settings import SonarSettings
 from fusion_core.sources.message_types import TF, typestore
 from fusion_core.sources.records import Record, image_records, write_bag
+from fusion_core.transforms import Transforms
 
 UNEVEN_RAD = np.arcsin(np.linspace(-0.9, 0.9, 96))
 CAMERA = Camera.with_field_of_view((1280, 720), 90)
@@ -154,6 +155,24 @@ def test_a_fan_on_white_in_a_palette_or_mirrored_gives_the_same_objects(dive):
     np.testing.assert_allclose(found(np.where(dive.sonar == 0, 255, dive.sonar)), expected, atol=0.02)
     np.testing.assert_allclose(found(cv2.applyColorMap(dive.sonar, cv2.COLORMAP_JET)), expected, atol=0.02)
     np.testing.assert_allclose(found(dive.sonar[:, ::-1], **{"sonar.mirrored": True}), expected, atol=1e-3)
+    np.testing.assert_allclose(found(np.pad(dive.sonar, ((25, 12), (10, 10)))), expected, atol=0.03)
+
+
+def test_a_ping_in_decibels_is_black_around_its_fan(dive, ping):
+    message = ping((dive.echoes / 4 - 80).astype("f4"), harbour.RANGES_M, harbour.BEARINGS_RAD)
+    picture = FrameSet({"sonar": Frame.from_message(message, "sonar")}).picture("sonar")
+    assert picture[-1, 0] == 0
+    assert np.corrcoef(picture.ravel(), dive.sonar.ravel())[0, 1] > 0.85
+
+
+def test_tf_between_frames_of_another_convention_is_named_not_used(dive):
+    origin, transforms = SimpleNamespace(x=0, y=0, z=0, w=1), Transforms()
+    step = SimpleNamespace(rotation=origin, translation=origin)
+    link = SimpleNamespace(header=SimpleNamespace(frame_id="optical"), child_frame_id="sonar", transform=step)
+    transforms.add(SimpleNamespace(transforms=[link]))
+    frames = {sensor: Frame(getattr(dive, sensor), frame_id=sensor) for sensor in ("optical", "sonar")}
+    result = Rig(harbour_rig().changed({"sonar.position_m": None})).process(FrameSet(frames, transforms=transforms))
+    assert "z forward and x up" in result.record()["note"]
 
 
 def test_the_paper_model_starts_only_on_registered_sonar(dive):

@@ -85,3 +85,15 @@ def test_a_local_ray_cluster_gives_the_same_table(command, archive, tmp_path):
     subprocess.run([*sealed, script, archive, "--out", tmp_path / "ray.csv"], check=True, env=os.environ | alone)
     command(main, "triage", archive, "--out", tmp_path / "local.csv")
     assert read(tmp_path / "ray.csv") == read(tmp_path / "local.csv")
+
+
+def test_a_file_that_took_anothers_place_is_judged_again_and_old_links_go(command, archive, shot, tmp_path):
+    write_image(archive / "y/-1.png", np.full_like(shot.visible, 200))
+    arguments = "triage", archive, "--out", tmp_path / "t.csv", "--link", tmp_path / "classes"
+    command(main, *arguments)
+    before = {row[0]: row[1:] for row in read(tmp_path / "t.csv")}
+    (archive / "z").rename(archive / "x")
+    (archive / "y").rename(archive / "z")
+    command(main, *arguments)
+    assert {row[0]: row[1:] for row in read(tmp_path / "t.csv")}["z/-1.png"] == before["y/-1.png"] != before["z/-1.png"]
+    assert all(link.exists() for link in (tmp_path / "classes").rglob("*.png"))

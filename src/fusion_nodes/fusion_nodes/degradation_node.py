@@ -32,7 +32,7 @@ class DegradationNode(InferenceNode):
 
     def _statuses(self) -> Iterator[Status]:
         yield from super()._statuses()
-        if latest := self._latest:
+        if (latest := self._latest) and not self._is_starved:
             yield Status("class", OK if latest.label == "clear" else WARN, latest.label, latest.record()["scores"])
         else:
             yield Status("class", OK, "unknown: the camera has no frame", {})

@@ -33,7 +33,7 @@ class DoctorNode(SynchronizerNode):
             topics = [name for name, _ in self.get_topic_names_and_types() if name.startswith((outputs, *ours))]
             self._findings.add(Status("graph", ERROR, fault) for fault in qos.mismatches(self, topics))
             self._findings.add(self.intake.unpaired())
-            self.finished = True
+            self.finished = self._findings.is_complete = True
 
 
 def main() -> None:
@@ -45,6 +45,8 @@ def main() -> None:
         )
 
     spin(build)
+    if not findings.is_complete:
+        findings.add([Status("doctor", ERROR, "interrupted before it had watched for long enough")])
     sys.exit(print_findings(findings))
 
 

@@ -12,6 +12,7 @@ from fusion_msgs.msg import SynchronizedFrame
 
 from fusion_core.frames import FrameSet
 from fusion_core.health.status import ERROR, OK, WARN, Status
+from fusion_core.intake import EXPLAIN_AFTER_S
 from fusion_core.preparation import restore
 from fusion_core.rig import Stages
 from fusion_core.rig_settings import RigSettings
@@ -68,6 +69,7 @@ class FrameNode(RigNode):
         pass
 
     def _connect(self) -> None:
+        self._offered_s = time.perf_counter()
         self._worker = NewestWins[tuple[Any, float]](self._process, self.node_name)
         if self._listeners is None:
             self._input = self.create_subscription(SynchronizedFrame, SYNCHRONIZED_TOPIC, self._offer, qos.NEWEST_ONLY)
@@ -82,8 +84,13 @@ class FrameNode(RigNode):
         self._worker.stop()
 
     def _offer(self, frames: Any) -> None:
+        self._offered_s = time.perf_counter()
         if self._wanted():
-            self._worker.offer((frames, time.perf_counter()))
+            self._worker.offer((frames, self._offered_s))
+
+    @property
+    def _is_starved(self) -> bool:
+        return time.perf_counter() - self._offered_s > EXPLAIN_AFTER_S
 
     def _process(self, offered: tuple[Any, float]) -> None:
         frames, offered_s = offered
@@ -104,6 +111,10 @@ class FrameNode(RigNode):
         latencies_s, dropped = self._latencies_s.copy(), self._worker.dropped
         if self._error:
             level, message = ERROR, self._error
+        elif self._is_starved and not self.count_publishers(topic := self.resolve_topic_name(SYNCHRONIZED_TOPIC)):
+            level, message = ERROR, f"nothing publishes {topic}; start the synchronizer in this namespace and domain"
+        elif self._is_starved:
+            level, message = OK, "idle: no frames come from the synchronizer"
         elif dropped > self._dropped_before + 1:
             level, message = WARN, "slower than the cameras; taking the newest frames"
         else:

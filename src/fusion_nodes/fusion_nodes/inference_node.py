@@ -12,6 +12,8 @@ from fusion_nodes.parameters import section_keys
 class InferenceNode(FrameNode):
     def _parameter_keys(self, settings: RigSettings) -> dict[str, str]:
         stage = self.node_name
+        if (stage, settings.family) == ("fusion", "underwater"):  # it runs no model
+            return {}
         unused = {"model"} if settings.family == "underwater" else {"model", "sonar_model"}
         own = section_keys(stage, [name for name in type(getattr(settings, stage)).model_fields if name not in unused])
         shared = {name: name for name in ("model", "device", "int8", "threads")}

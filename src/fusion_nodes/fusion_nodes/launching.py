@@ -3,7 +3,7 @@
 It runs in the Python of the `ros2` command, which may not have fusion_core's dependencies.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from launch import LaunchContext, LaunchDescription
@@ -22,7 +22,9 @@ _FLAGS = {
 }
 
 
-def describe_rig(rig: str, sensors: Sequence[str], nodes: Sequence[str], models: Sequence[str]) -> LaunchDescription:
+def describe_rig(forms: Mapping[str, Sequence[str]], nodes: Sequence[str], models: Sequence[str]) -> LaunchDescription:
+    """`forms` has the sensors of each shipped rig file. The first is the default, unless another's topics are given."""
+    rig, sensors = next(iter(forms)), [sensor for names in forms.values() for sensor in names]
     overrides = {f"{sensor}_topic": f"The {sensor} image topic." for sensor in sensors} | {
         "model": "`fast` or `paper`, for the whole rig.",
         **{f"{stage}_model": f"The {stage} model: a name or an ONNX file." for stage in models},
@@ -39,6 +41,8 @@ def describe_rig(rig: str, sensors: Sequence[str], nodes: Sequence[str], models:
 
     def start(context: LaunchContext) -> list[Any]:
         values = {name: context.launch_configurations[name] for name in arguments}
+        if values["config"] == rig:
+            values["config"] = next((f for f in forms if any(values[f"{s}_topic"] for s in forms[f])), rig)
         flags = {name: _parse_flag(name, values[name]) for name in _FLAGS}
         parameters = {name: _text(values[name]) for name in ("config", *overrides) if values[name]}
         parameters["use_sim_time"] = flags["use_sim_time"]

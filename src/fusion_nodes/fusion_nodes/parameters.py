@@ -1,6 +1,6 @@
 """ROS parameters that mirror keys of the rig file. Types, limits and descriptions come from the settings."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
@@ -9,6 +9,7 @@ from rclpy.exceptions import ParameterException
 
 from fusion_core.errors import FusionError
 from fusion_core.rig_settings import RigSettings
+from fusion_core.settings import suggest
 
 
 def section_keys(section: str, names: Iterable[str]) -> dict[str, str]:
@@ -35,6 +36,13 @@ def declare_settings(
         descriptor.read_only = name in read_only
         given[key] = declare(node, name, list(default) if isinstance(default, tuple) else default, descriptor)
     return settings.changed({key: value for key, value in given.items() if value is not None}, "parameters")
+
+
+def warn_of_unknown(nodes: Sequence[Any]) -> None:
+    """ROS drops a misspelt parameter without a word, and has no public way to list those that were given."""
+    known = {name for node in nodes for name in node.get_parameters_by_prefix("")}
+    for name in {name for node in nodes for name in node._parameter_overrides} - known:
+        nodes[0].get_logger().warning(f"This rig has no parameter '{name}'; {suggest(name, sorted(known))}")
 
 
 def _look_up(settings: Any, key: str) -> tuple[Any, FieldInfo]:

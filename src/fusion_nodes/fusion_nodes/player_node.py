@@ -3,6 +3,8 @@
 import threading
 import time
 from collections.abc import Iterable, Iterator
+from importlib import import_module
+from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,7 @@ from sensor_msgs.msg import CameraInfo
 
 from fusion_core.errors import FusionError
 from fusion_core.rig_settings import load_rig
-from fusion_core.sources.message_types import CAMERA_INFO
+from fusion_core.sources.message_types import CAMERA_INFO, TF
 from fusion_core.sources.opening import open_source
 from fusion_core.sources.records import Record, as_fan
 from fusion_nodes import qos
@@ -23,6 +25,8 @@ from fusion_nodes.parameters import declare, declare_settings
 from fusion_nodes.sensor_input import FRAME_TYPES, resolve_topic
 
 _TYPES = FRAME_TYPES | {CAMERA_INFO: CameraInfo}
+if find_spec("tf2_msgs"):
+    _TYPES[TF] = import_module("tf2_msgs.msg").TFMessage
 _LOOK_AHEAD = 16
 """Records read before playing, to learn which topics there are."""
 _LOOP_PAUSE_S = 0.05
@@ -59,7 +63,7 @@ class PlayerNode(Node):
         return not self._thread.is_alive()
 
     def start(self) -> None:
-        for record in islice(self._records(), _LOOK_AHEAD):
+        for record in islice((record for record in self._records() if record.kind != TF), _LOOK_AHEAD):
             self._output(record)
         if not self._outputs:
             raise FusionError(f"{self._source.path} has nothing to play: {'; '.join(list(self._source.problems)[:3])}")
@@ -82,15 +86,15 @@ class PlayerNode(Node):
         return value
 
     def _records(self) -> Iterator[Record]:
-        for record in self._source.records():
-            try:
-                yield from [record] if record.kind in _TYPES else as_fan(record)
-            except FusionError as error:
-                self._source.report(error)
+        with self._source.reporting():
+            for record in self._source.records():
+                with self._source.reporting():
+                    yield from [record] if record.kind in _TYPES else as_fan(record) if record.kind != TF else []
 
     def _output(self, record: Record) -> Any:
         if (key := (record.sensor, record.kind)) not in self._outputs:
-            self._outputs[key] = self.create_publisher(_TYPES[record.kind], record.topic(self._topics), self._qos)
+            profile = qos.LATCHED if record.sensor == "tf_static" else self._qos
+            self._outputs[key] = self.create_publisher(_TYPES[record.kind], record.topic(self._topics), profile)
         return self._outputs[key]
 
     def _is_heard(self, sensor: str) -> bool:

@@ -10,12 +10,11 @@ from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from fusion_core.errors import FusionError
+from fusion_core.health.announcer import Announcer
 from fusion_core.health.status import ERROR, WARN, Status
 from fusion_core.rig_settings import RigSettings, load_rig
 from fusion_nodes import qos
 from fusion_nodes.parameters import declare, declare_settings
-
-_MOST_REMEMBERED_WARNINGS = 100
 
 
 class RigNode(LifecycleNode, ABC):
@@ -33,7 +32,7 @@ class RigNode(LifecycleNode, ABC):
         self.add_on_set_parameters_callback(self._on_parameters)
         self._configured = self._active = False
         self._failure: FusionError | None = None
-        self._warned: dict[str, None] = {}
+        self._announce = Announcer()
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)  # runs on while simulated time is paused
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", qos.RESULTS)
         self.create_timer(1.0, self._publish_diagnostics, clock=self._steady_clock)
@@ -60,13 +59,6 @@ class RigNode(LifecycleNode, ABC):
         if self.trigger_configure() != TransitionCallbackReturn.SUCCESS:
             raise self._failure or FusionError(f"{self.get_name()} could not be configured")
         self.trigger_activate()
-
-    def warn_once(self, text: str) -> None:
-        if text not in self._warned:
-            if len(self._warned) >= _MOST_REMEMBERED_WARNINGS:
-                del self._warned[next(iter(self._warned))]
-            self._warned[text] = None
-            self.get_logger().warning(text)
 
     def on_configure(self, state: Any) -> Any:
         try:
@@ -112,6 +104,8 @@ class RigNode(LifecycleNode, ABC):
     def _on_parameters(self, parameters: Sequence[Any]) -> SetParametersResult:
         changes = {self._keys[p.name]: p.value for p in parameters if p.name in self._keys}
         try:
+            if None in changes.values():  # rclpy would undeclare it
+                raise FusionError("a parameter cannot be unset; give it a value, or start the node again")
             settings = self.settings.changed(changes, "parameters")
             if self._configured and changes:
                 self._apply(settings, changes.keys())
@@ -126,14 +120,15 @@ class RigNode(LifecycleNode, ABC):
         array = DiagnosticArray()
         array.header.stamp = self.get_clock().now().to_msg()
         node = f"{self.get_namespace().rstrip('/')}/{self.get_name()}".lstrip("/")
-        for status in self._statuses() if self._active else [Status("state", WARN, "inactive")]:
-            array.status.append(_status_message(node, status))
-            if self._active and status.is_fault:
-                self.warn_once(f"{status.part}: {status.message}")
+        statuses = list(self._statuses()) if self._active else [Status("state", WARN, "inactive")]
         outputs = [p.topic_name for p in self.publishers if "/fusion/" in p.topic_name]
-        for mismatch in qos.mismatches(self, outputs):
-            array.status.append(_status_message(node, Status("subscribers", ERROR, mismatch)))
-            self.warn_once(mismatch)
+        statuses += [Status("subscribers", ERROR, mismatch) for mismatch in qos.mismatches(self, outputs)]
+        array.status = [_status_message(node, status) for status in statuses]
+        for status in self._announce(statuses):
+            if status.is_fault:
+                self.get_logger().warning(f"{status.part}: {status.message}")
+            else:
+                self.get_logger().info(f"{status.part}: {status.message} again")
         self._diagnostics.publish(array)
 
 

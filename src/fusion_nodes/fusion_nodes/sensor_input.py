@@ -1,5 +1,6 @@
 """One sensor's subscriptions, which follow whatever its publisher offers: raw or compressed, reliable or not."""
 
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
@@ -87,6 +88,8 @@ class SensorInput:
         if min(silence_s, time.monotonic() - self._opened_s) < EXPLAIN_AFTER_S:
             return ""
         if offer := self._images.offer():
+            if math.isfinite(silence_s):
+                return f"frames on {offer[0]} have stopped; check that its driver is alive"
             return f"{offer[0]} has a publisher, but no frames arrive. For large ones the driver needs fastdds.xml"
         for publisher in self._node.get_publishers_info_by_topic(self.topic):
             cure = "install marine_acoustic_msgs" if publisher.topic_type == PING else "name a topic of images"

@@ -7,6 +7,7 @@ from typing import Any
 
 from fusion_msgs.msg import SynchronizedFrame
 
+from fusion_core.errors import FusionError
 from fusion_core.frames import FrameSet
 from fusion_core.health.status import Status
 from fusion_core.intake import Intake
@@ -51,15 +52,16 @@ class SynchronizerNode(RigNode):
         return self._intake
 
     def _parameter_keys(self, settings: RigSettings) -> dict[str, str]:
+        own = [key for key in SensorSettings.model_fields if (key, settings.family) != ("black_hot", "polarization")]
         return (
             section_keys("synchronizer", PairingSettings.model_fields)
-            | {f"{s}_{name}": f"sensors.{s}.{name}" for s in settings.sensors for name in SensorSettings.model_fields}
+            | {f"{s}_{name}": f"sensors.{s}.{name}" for s in settings.sensors for name in own}
             | _FAMILY_KEYS[settings.family]
         )
 
     def _apply(self, settings: RigSettings, changed: Collection[str] | None) -> None:
-        for topic in settings.topics.values():
-            resolve_topic(self, topic)
+        if len({resolve_topic(self, topic) for topic in settings.topics.values()}) < len(settings.sensors):
+            raise FusionError(f"two sensors have the same topic: {', '.join(settings.topics.values())}")
         is_ours = settings.synchronizer.policy == "nearest"
         intake = Intake(settings, None if is_ours else FilterPairer(settings.offsets_s, settings.synchronizer), True)
         if self._intake:

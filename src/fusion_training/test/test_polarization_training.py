@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 import torch
 
+from fusion_core.images.codecs import write_image
 from fusion_core.simulation.recording import write_street
 from fusion_training import runs
 from fusion_training.__main__ import main
+from fusion_training.data.layout import list_examples
 from fusion_training.detection.yolov5 import CoordinateAttention, Yolov5
 from fusion_training.fusion import metrics
 from fusion_training.fusion.pairs import list_pairs
@@ -77,3 +79,10 @@ def test_simulated_mosaics_keep_their_labels(command, street, tmp_path):
         shutil.copy(street / folder / name, tmp_path / "in/train" / folder)
     assert command(main, "simulate-polarization", tmp_path / "in", "--out", tmp_path / "out", "--fuse", "fast")[0] == 0
     assert sorted(path.parent.name for path in tmp_path.glob("out/train/*/00000.*")) == ["fused", "labels", "mosaic"]
+
+
+def test_a_sets_rig_file_describes_its_mosaics(command, tmp_path):
+    write_image(tmp_path / "train/mosaic/x.png", np.full((64, 64), 511, np.uint16))
+    (tmp_path / "rig.yaml").write_text("sensors: {mosaic: {}}\npolarization: {white_level: 1023}")
+    assert list_examples(tmp_path / "train", ["s0"])[0].pictures()["s0"].max() == 127
+    assert "no faults" in command(main, "check", tmp_path)[1]

@@ -1,6 +1,5 @@
 """fusion triage"""
 
-import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -9,10 +8,11 @@ from typer import Argument, Option
 
 from fusion_core.cli.common import output, progress, refuse_existing, rig_from_options
 from fusion_core.errors import FusionError
+from fusion_core.files import digest
 from fusion_core.images.codecs import write_image
+from fusion_core.sources.walk import images_below
 from fusion_core.triage import outputs
 from fusion_core.triage.table import Table
-from fusion_core.triage.walk import images_below
 
 
 def triage(
@@ -45,7 +45,7 @@ def triage(
     if not (total := sum(1 for _ in images_below(root, {sheet}))):
         raise FusionError(f"there are no images below {folder}")
     table = Table(out, root, labels)
-    done = table.begin(hashlib.sha256(opened.path.read_bytes()).hexdigest(), overwrite)
+    done = table.begin(digest(opened.path), overwrite)
     waiting: Iterator[Path] = (path for path in images_below(root, {sheet}) if str(path) not in done)
     with progress() as bar:
         line = bar.add_task(f"Sifting on {opened.device}", total=total, completed=len(done))

@@ -12,6 +12,8 @@ class Findings:
     def __init__(self) -> None:
         self.faults: dict[tuple[str, str], Status] = {}
         self.latest: dict[str, Status] = {}
+        self.is_complete = False
+        """Whether a live watch ran to its end."""
 
     def add(self, statuses: Iterable[Status]) -> None:
         for status in statuses:

@@ -7,7 +7,7 @@ import numpy as np
 from fusion_core.images.types import Array
 
 _LOST_AFTER_S, _LOST_PERIODS = 1.5, 3
-_LEAST_GAPS = 12
+_LEAST_GAPS, _LEAST_HOLES = 12, 3
 _LEAST_LOSS = 0.1
 _PAUSE_S = 1.0
 _BURST_S = 0.5
@@ -56,13 +56,17 @@ class StreamWatch:
 
     def lost_share(self) -> float:
         """Of recent frames, going by holes in the stamps, or by camera_info, which is small and gets through."""
-        gaps, info_gaps = _gaps_s(self._stamps_ns), _gaps_s(self.info_stamps_ns)
+        gaps, stamps = _gaps_s(self._stamps_ns), set(self._stamps_ns)
         if len(gaps) < _LEAST_GAPS:
             return 0.0
-        is_paired = len(info_gaps) >= _LEAST_GAPS and len(set(self._stamps_ns) & set(self.info_stamps_ns)) > 2
-        steady = np.concatenate([gaps, info_gaps]) if is_paired else gaps
-        periods = gaps / np.median(steady[steady <= 1.4 * np.quantile(steady, 0.15)])
-        if np.abs(periods - periods.round()).mean() > 0.12:  # stamps that jitter this much show nothing
-            return 0.0
-        share = 1 - len(gaps) / np.maximum(periods.round(), 1).sum()
-        return float(share) if share >= _LEAST_LOSS and (periods > 1.5).sum() >= 3 else 0.0
+        announced = {stamp for stamp in self.info_stamps_ns if self._stamps_ns[0] <= stamp < self._stamps_ns[-1]}
+        missing = len(announced - stamps) if len(announced & stamps) > 2 else 0
+        share = max(missing / len(announced) if missing >= _LEAST_HOLES else 0, _share_in_holes(gaps))
+        return share if share >= _LEAST_LOSS else 0.0
+
+
+def _share_in_holes(gaps: Array) -> float:
+    periods = gaps / np.median(gaps[gaps <= 1.4 * np.quantile(gaps, 0.15)])
+    is_steady = np.abs(periods - periods.round()).mean() <= 0.12  # stamps that jitter more show nothing
+    holes = ((periods[:-1] > 1.5) & (np.diff(periods.round()) < 0)).sum()  # a slower rate is no hole
+    return float(1 - len(gaps) / np.maximum(periods.round(), 1).sum()) if is_steady and holes >= _LEAST_HOLES else 0.0

@@ -13,7 +13,7 @@ from fusion_core.errors import FusionError
 from fusion_core.files import write_atomically
 from fusion_core.images.types import Image, check_size
 
-IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm"})
+IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm"})
 _read_header = PIL.Image.open  # bound now: Ultralytics replaces it with one that tries to install a codec
 _TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 

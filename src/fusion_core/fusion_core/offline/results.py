@@ -11,7 +11,7 @@ from fusion_core.files import write_atomically
 
 RESULTS = "results.jsonl"
 ESTIMATED_ALIGNMENT = "estimated_alignment.yaml"
-_ORIGIN = "run.json"
+_ORIGIN = "fusion_run.json"
 _OUTPUTS = ("fused", "annotated", "stokes", RESULTS, "report.html")
 
 
@@ -23,6 +23,8 @@ class RunFolder:
         """`origin` is all that decides the results. A run resumes only what it would itself have written."""
         earlier = [self.path / name for name in _OUTPUTS if (self.path / name).exists()]
         described, stored = json.dumps(origin, indent=1).encode(), self.path / _ORIGIN
+        if earlier and not (stored.exists() or self._results.exists()):
+            raise FusionError(f"{earlier[0]} is not from `fusion run`, and is never replaced; choose another folder")
         if earlier and resume:
             if not stored.exists() or stored.read_bytes() != described:
                 raise FusionError(f"{self.path} is from another input or other settings, so it cannot be resumed")

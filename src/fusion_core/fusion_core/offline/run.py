@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fusion_core.errors import FusionError
-from fusion_core.files import write_atomically
+from fusion_core.files import digest, write_atomically
 from fusion_core.images.codecs import write_image
 from fusion_core.offline.report import Report
 from fusion_core.offline.results import ESTIMATED_ALIGNMENT, RunFolder
@@ -40,6 +40,9 @@ def run(
     rig = Rig(settings)
     deciding = settings.model_dump(mode="json", exclude={"threads", "device"})
     origin = {"input": str(source.path.resolve()), "sequence": source.is_sequence, "stokes": stokes, "rig": deciding}
+    files = [model.path for name in settings.stages for model in rig.stages[name].models]
+    files += [Path(settings.alignment.file).expanduser()] if settings.alignment.file else []
+    origin["files"] = [digest(file) for file in files]
     folder.claim(source.path, origin, overwrite, resume)
     done = {record["name"]: record for record in folder.finished()}
     if done:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from fusion_core.frames import Frame, FrameSet
 from fusion_core.images.levels import to_picture
+from fusion_core.images.palettes import without_palette
 from fusion_core.preparation.base import Preparer
 from fusion_core.sonar.fan import Fan, blacken_background
 
@@ -12,9 +13,9 @@ class SonarPreparer(Preparer):
     def _clean(self, sensor: str, frame: Frame) -> Frame:
         settings = self._settings.sonar
         if sensor == "sonar" and not settings.registered:
-            frame = replace(frame, image=blacken_background(frame.image))
+            frame = replace(frame, image=without_palette(blacken_background(frame.image)))
             if frame.fan is None and settings.max_range_m:
-                frame = replace(frame, fan=Fan.filling(frame.size, settings.min_range_m, settings.max_range_m))
+                frame = replace(frame, fan=Fan.drawn_in(frame.image, settings.min_range_m, settings.max_range_m))
             if settings.mirrored:
                 frame = replace(
                     frame, image=frame.image[:, ::-1].copy(), fan=frame.fan and frame.fan.mirrored(frame.size[0])

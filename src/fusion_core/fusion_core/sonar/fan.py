@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from fusion_core.images.types import Array, Image, Size
+from fusion_core.images.types import Array, Image, Size, size_of
 
 FAN_MODEL = "sonar_fan"
 """The distortion model of a CameraInfo that describes a fan. K holds pixels a metre and the apex; D the bearings
@@ -32,6 +32,18 @@ class Fan:
         half = float(halves[np.argmax(shapes >= min(size[0] / size[1], shapes.max()))])
         scale = size[1] / (max_range_m - min_range_m * math.cos(half))
         return cls((size[0] / 2, max_range_m * scale), scale, (-half, half), (min_range_m, max_range_m))
+
+    @classmethod
+    def drawn_in(cls, picture: Image, min_range_m: float, max_range_m: float) -> "Fan":
+        """As `filling`, less any black margin, unless the fan is too dark to show its outline."""
+        black = 4 if picture.dtype == np.uint8 else 0
+        lit = cv2.medianBlur((np.atleast_3d(picture).max(2) > black).view(np.uint8), 5)
+        left, top, width, height = cv2.boundingRect(lit)
+        is_outline = height > 0.75 * len(picture) and cv2.countNonZero(lit) > 0.45 * width * height
+        if not is_outline or abs(2 * left + width - lit.shape[1]) > 0.05 * width:
+            left, top, (width, height) = 0, 0, size_of(picture)
+        fan = cls.filling((width, height), min_range_m, max_range_m)
+        return replace(fan, apex_px=(fan.apex_px[0] + left, fan.apex_px[1] + top))
 
     @classmethod
     def from_info(cls, info: Any) -> "Fan | None":

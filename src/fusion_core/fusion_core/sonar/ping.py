@@ -49,7 +49,8 @@ def draw_fan(echoes: Image, ranges_m: Array, bearings_rad: Array) -> tuple[Image
     fan, beam_map, range_map = _maps(np.asarray(ranges_m, float).tobytes(), np.asarray(bearings_rad, float).tobytes())
     if (bins_a_pixel := len(ranges_m) / (np.ptp(ranges_m) * fan.px_per_m)) > 1.5:
         echoes = cv2.blur(echoes, (1, round(bins_a_pixel)))
-    return cv2.remap(echoes, beam_map, range_map, cv2.INTER_LINEAR), fan
+    outside = np.nan if (echoes < 0).any() else 0  # in decibels, 0 would be the loudest echo
+    return cv2.remap(echoes, beam_map, range_map, cv2.INTER_LINEAR, borderValue=(outside,)), fan
 
 
 @lru_cache(maxsize=2)

@@ -11,9 +11,9 @@ class SonarSettings(Settings):
     rotation_deg: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """Its roll, pitch (positive down) and yaw (positive to port) from the camera's axis."""
     max_range_m: float | None = Field(None, ge=0.01, le=10_000)
-    """For a fan that comes as a plain image: the range at its top edge."""
+    """For a fan that comes as a plain image: the range of its far arc."""
     min_range_m: float = Field(0.0, ge=0, le=10_000)
-    """For such a fan: the range of its near arc, whose ends touch the bottom edge."""
+    """For such a fan: the range of its near arc."""
     vertical_aperture_deg: float = Field(20.0, ge=1, le=180)
     """What the camera sees above or below the beam is not joined."""
     bearing_tolerance_deg: float = Field(3.0, ge=0, le=45)

@@ -74,10 +74,10 @@ class BagSource(Source):
 
     def records(self) -> Iterator[Record]:
         """The rig's messages as recorded, for publishing."""
-        for topic, kind, time_ns, content in self._files.messages(self._sensors):
-            if kind in (IMAGE, COMPRESSED_IMAGE, PING, CAMERA_INFO):
+        for topic, kind, time_ns, content in self._files.messages([*self._sensors, *self._tf_topics]):
+            if kind in (IMAGE, COMPRESSED_IMAGE, PING, CAMERA_INFO, TF):
                 cdr = typestore().ros1_to_cdr(content, kind) if self._files.is_ros1 else content
-                yield Record(self._sensors[topic], kind, time_ns, bytes(cdr))
+                yield Record(self._sensors.get(topic) or topic.rpartition("/")[2], kind, time_ns, bytes(cdr))
 
 
 def _find_topic(wanted: str, topics: list[str]) -> str | None:

@@ -26,6 +26,7 @@ class FolderSource(Source):
         for files in self._groups.values():
             for sensor in sorted(recorded - files.keys()):
                 self.report(f"{next(iter(files.values())).relative_to(path)} has no {sensor} file of the same name")
+        self._report_unused({file for files in self._groups.values() for file in files.values()})
 
     def __iter__(self) -> Iterator[FrameSet]:
         for number, (name, files) in enumerate(self._groups.items()):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -17,6 +18,7 @@ _DJI_LENS = re.compile(r"^(dji_.*\d)_([twv])$")
 _DJI_TIMED = re.compile(r"dji_(\d{14})_(\d+)")
 _DJI_SENSORS = {"t": "thermal", "w": "visible", "v": "visible"}
 _DJI_MOST_LAG_S = 2
+_LAST_NUMBER = re.compile(r"(.*\D|)(\d+)\D*")
 
 
 def visible_entries(folder: Path) -> list[Path]:
@@ -49,26 +51,38 @@ def _index(paths: Iterable[Path], suffixes: Collection[str] = IMAGE_SUFFIXES) ->
     return found
 
 
+def lens_files(folder: Path, sensor: str) -> list[Path]:
+    """DJI's, whose names say which lens took them."""
+    lenses = {path: _DJI_LENS.match(path.stem.casefold()) for path in visible_entries(folder)}
+    return [path for path, lens in lenses.items() if lens and _DJI_SENSORS[lens[2]] == sensor]
+
+
 def _angle_scenes(folder: Path) -> dict[str, dict[str, Path]]:
-    """Each folder, this one included, that holds 0.png, 45.png, 90.png and 135.png or the like."""
+    """Here and one folder down: files whose names differ only by an angle, as do lake_0.png and lake_45.png."""
     scenes = {}
-    for scene in (folder, *filter(Path.is_dir, visible_entries(folder))):
-        files = index_files(scene)
-        named = {s: path for s, angle in ANGLES.items() if (path := files.get(s) or files.get(str(angle)))}
-        if len(named) >= 3 and len(files) < 3 * len(named):
-            scenes[scene.resolve().name] = named
+    for place in (folder, *filter(Path.is_dir, visible_entries(folder))):
+        by_name: dict[str, dict[int, Path]] = defaultdict(dict)
+        for path in index_files(place).values():
+            if parts := _LAST_NUMBER.fullmatch(path.stem):
+                by_name[parts[1]][int(parts[2])] = path
+        for name, files in by_name.items():
+            if len(files) >= 3 and files.keys() <= set(ANGLES.values()):
+                own = [place.resolve().name] * (place != folder or len(by_name) == 1)
+                title = "_".join(own + [name.strip("_- ")] * (len(by_name) > 1))
+                scenes[title] = {sensor: files[angle] for sensor, angle in ANGLES.items() if angle in files}
     return scenes
 
 
 def _sensor_files(folder: Path, sensor: str) -> dict[str, Path]:
-    """From the sensor's subfolder. Without one, loose files are mosaics, or DJI's, which name their lens."""
-    if subfolder := find_subfolder(folder, sensor) or find_subfolder(folder, str(ANGLES.get(sensor, sensor))):
+    """From the sensor's subfolder. Without one, loose files are mosaics, or DJI's."""
+    subfolder = find_subfolder(folder, sensor)
+    if sensor in ANGLES and not subfolder and find_subfolder(folder, "135") and not _angle_scenes(folder):
+        subfolder = find_subfolder(folder, str(ANGLES[sensor]))
+    if subfolder:
         return index_files(subfolder)
     if sensor == "mosaic":
-        loose = index_files(folder)
-        return {} if loose and folder.resolve().name in _angle_scenes(folder) else loose
-    lenses = {path: _DJI_LENS.match(path.stem.casefold()) for path in visible_entries(folder)}
-    return _index(path for path, lens in lenses.items() if lens and _DJI_SENSORS[lens[2]] == sensor)
+        return {} if _angle_scenes(folder) else index_files(folder)
+    return _index(lens_files(folder, sensor))
 
 
 def _join_dji_shots(groups: dict[str, dict[str, Path]]) -> None:

@@ -12,8 +12,9 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from fusion_core.errors import FusionError
 from fusion_core.frames import Frame, FrameSet
 from fusion_core.images.messages import image_fields
+from fusion_core.polarization.mosaic import as_mosaic
 from fusion_core.rig_settings import info_topic
-from fusion_core.sources.message_types import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, typestore
+from fusion_core.sources.message_types import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, TF, typestore
 
 _BAG_VERSION: Final = 8
 
@@ -21,11 +22,14 @@ _BAG_VERSION: Final = 8
 @dataclass(frozen=True)
 class Record:
     sensor: str
+    """Or `tf` or `tf_static`."""
     kind: str
     time_ns: int
     cdr: bytes
 
     def topic(self, image_topics: Mapping[str, str]) -> str:
+        if self.kind == TF:
+            return f"/{self.sensor}"
         image = image_topics[self.sensor].removesuffix("/compressed")
         return {COMPRESSED_IMAGE: f"{image}/compressed", CAMERA_INFO: info_topic(image)}.get(self.kind, image)
 
@@ -35,6 +39,8 @@ def image_records(frame_sets: Iterable[FrameSet]) -> Iterator[Record]:
     types: dict[str, Any] = store.types
     for frames in frame_sets:
         for sensor, frame in frames.frames.items():
+            if sensor == "mosaic" and frame.lossy:  # a raw message would hide the damage
+                as_mosaic(frame.image, frame.lossy)
             stamp = types["builtin_interfaces/msg/Time"](*divmod(frame.stamp_ns, 1_000_000_000))
             header = types["std_msgs/msg/Header"](stamp, frame.frame_id)
             if geometry := frame.fan or frame.camera:

@@ -1,7 +1,7 @@
 """One video for each sensor, taken to start at the same moment."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import cv2
@@ -10,7 +10,7 @@ from fusion_core.errors import FusionError
 from fusion_core.frames import Frame, FrameSet
 from fusion_core.images.types import check_size
 from fusion_core.rig_settings import RigSettings
-from fusion_core.sources.listing import find_subfolder, index_files
+from fusion_core.sources.listing import find_subfolder, index_files, lens_files, visible_entries
 from fusion_core.sources.records import Record, image_records
 from fusion_core.sources.source import Source
 
@@ -19,10 +19,11 @@ _LOSSLESS = (b"FFV1", b"HFYU", b"FFVH", b"MPNG", b"Y800", b"GREY", bytes(4))
 
 
 def find_videos(folder: Path, sensors: Iterable[str]) -> dict[str, Path]:
-    """SENSOR.mp4 or the like, or the one video in a subfolder that holds no images."""
+    """SENSOR.mp4 or the like, DJI's, or the one video in a subfolder that holds no images."""
     videos = {}
     for sensor in sensors:
-        found = [path for key, path in index_files(folder, _SUFFIXES).items() if key == sensor]
+        named = [path for path in visible_entries(folder) if path.stem.casefold() == sensor]
+        found = [path for path in named + lens_files(folder, sensor) if path.suffix.lower() in _SUFFIXES]
         if (subfolder := find_subfolder(folder, sensor)) and not index_files(subfolder):
             found += index_files(subfolder, _SUFFIXES).values()
         if len(found) > 1:
@@ -39,6 +40,7 @@ class VideoSource(Source):
         self.expected = min(int(_open(video).get(cv2.CAP_PROP_FRAME_COUNT)) for video in videos.values())
         for sensor in settings.sensors.keys() - videos.keys():
             self.report(f"{path} has no {sensor} video")
+        self._report_unused(())
 
     def __iter__(self) -> Iterator[FrameSet]:
         return self._paired(self._arrivals(), lambda frame: frame)
@@ -47,7 +49,9 @@ class VideoSource(Source):
         return image_records(FrameSet({sensor: frame}) for sensor, _, _, frame in self._arrivals())
 
     def _arrivals(self) -> Iterator[tuple[str, int, int, Frame]]:
-        return heapq.merge(*(_read(*video) for video in self._videos.items()), key=lambda arrival: arrival[1])
+        return heapq.merge(
+            *(_read(*video, self.report) for video in self._videos.items()), key=lambda arrival: arrival[1]
+        )
 
 
 def _open(path: Path) -> cv2.VideoCapture:
@@ -58,9 +62,12 @@ def _open(path: Path) -> cv2.VideoCapture:
     return capture
 
 
-def _read(sensor: str, path: Path) -> Iterator[tuple[str, int, int, Frame]]:
-    capture = _open(path)
+def _read(sensor: str, path: Path, report: Callable[[str], None]) -> Iterator[tuple[str, int, int, Frame]]:
+    capture, count = _open(path), 0
     is_lossy = int(capture.get(cv2.CAP_PROP_FOURCC)).to_bytes(4, "little", signed=True).upper() not in _LOSSLESS
     while (result := capture.read())[0]:
         stamp_ns = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
         yield sensor, stamp_ns, stamp_ns, Frame(result[1], stamp_ns, sensor, lossy=is_lossy)
+        count += 1
+    if count < 0.98 * (claimed := int(capture.get(cv2.CAP_PROP_FRAME_COUNT))) - 1:  # some containers only estimate it
+        report(f"{path} is truncated or damaged: {count} of its {claimed} frames can be read")

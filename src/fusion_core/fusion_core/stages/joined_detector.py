@@ -31,7 +31,7 @@ class JoinedDetectorStage(Stage[JoinedDetections]):
         needs = {
             "the camera's intrinsics (its camera_info, or sensors.optical.field_of_view_deg)": camera,
             "the fan's scale (sonar.max_range_m)": fan,
-            "the mounting (sonar.position_m, or TF between two frames that both have z forward)": mount,
+            "the mounting (sonar.position_m, or TF from an optical frame to one with z forward and x up)": mount,
         }
         missing = " and ".join(text for text, given in needs.items() if given is None)
         return JoinedDetections(optical, sonar, note=f"detections are not joined, for want of {missing}")
@@ -49,6 +49,8 @@ class JoinedDetectorStage(Stage[JoinedDetections]):
         if self._mount is not None or frames.transforms is None:
             return self._mount
         found = frames.transforms.between(*(frame.frame_id for frame in frames.frames.values()))
-        if found is None or found[2, 2] < _LEAST_AXIS_COSINE:  # a frame with x forward would join the wrong things
+        if found is None:
             return None
-        return joining.FROM_OPTICAL_AXES @ found @ joining.FROM_SONAR_AXES.T
+        mount = joining.FROM_OPTICAL_AXES @ found @ joining.FROM_SONAR_AXES.T
+        # Frames of another convention show as a sonar that looks aside or lies on its side, and would join wrongly.
+        return mount if min(mount[0, 0], abs(mount[2, 2])) >= _LEAST_AXIS_COSINE else None

@@ -11,8 +11,8 @@ from fusion_core.images.codecs import read_image
 from fusion_core.images.levels import to_picture
 from fusion_core.images.sheet import contact_sheet
 from fusion_core.images.types import Image
+from fusion_core.sources.walk import LINKS_MARK
 from fusion_core.triage.table import UNREADABLE, Row
-from fusion_core.triage.walk import LINKS_MARK
 
 _SHOWN = 4
 """Of each class's surest images, and as many of its least sure."""
@@ -42,13 +42,13 @@ def check_link_folder(folder: Path) -> None:
 
 
 def link(rows: Iterable[Row], root: Path, folder: Path, labels: Sequence[str]) -> None:
-    """FOLDER/CLASS/PATH becomes a symbolic link to each image. Only links are ever removed."""
+    """FOLDER/CLASS/PATH becomes a symbolic link to each image. Only earlier links into `root` are removed."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / LINKS_MARK).touch()
+    for earlier in (path for label in labels for path in (folder / label).rglob("*")):
+        if earlier.is_symlink() and earlier.readlink().is_relative_to(root):
+            earlier.unlink()
     for row in rows:
-        for label in labels:
-            if (earlier := folder / label / row.path.relative_to(root)).is_symlink():
-                earlier.unlink()
         if row.scores:
             place = folder / row.label / row.path.relative_to(root)
             place.parent.mkdir(parents=True, exist_ok=True)

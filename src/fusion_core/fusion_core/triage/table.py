@@ -2,6 +2,7 @@
 
 import csv
 import json
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -20,32 +21,42 @@ class Row(NamedTuple):
     scores: Sequence[float] = ()
 
 
+def _stamp(path: Path) -> str:
+    """Changes when the file is edited, or another takes its place."""
+    with suppress(OSError):
+        status = path.stat()
+        return f"{zlib.crc32(bytes(path)):x} {status.st_size:x} {status.st_mtime_ns:x}"
+    return ""
+
+
 class Table:
+    """A hidden file beside the CSV holds its folder and model, and a stamp for each row."""
+
     def __init__(self, path: Path, root: Path, labels: Sequence[str]) -> None:
         self._path, self._root, self._labels = path, root, labels
         self._origin = path.with_name(f".{path.name}.origin")
 
     def begin(self, model_digest: str, overwrite: bool) -> set[str]:
         """Keeps the whole rows of an earlier run whose files have not changed since, and returns their paths."""
-        origin = json.dumps({"folder": str(self._root), "model": model_digest}).encode()
+        origin = json.dumps({"folder": str(self._root), "model": model_digest})
+        first, *stamps = self._origin.read_text().split("\n") if self._origin.exists() else [""]
         resuming = self._path.exists() and not overwrite
-        if resuming and not (self._origin.exists() and self._origin.read_bytes() == origin):
+        if resuming and first != origin:
             raise FusionError(f"{self._path} is not from this folder and model; choose another, or pass --overwrite")
-        written_ns = self._path.stat().st_mtime_ns if resuming else 0
-        done = set()
+        known, done = set(stamps), {}
         with replacing(self._path) as partial, self._open(partial, "w") as stream:
             csv.writer(stream).writerow(["path", "label", *self._labels])
             for row in self.rows() if resuming else ():
-                with suppress(OSError):
-                    if row.scores and row.path.stat().st_ctime_ns <= written_ns:
-                        self._write(stream, [row])
-                        done.add(str(row.path))
-        write_atomically(self._origin, origin)
-        return done
+                if row.scores and (stamp := _stamp(row.path)) and stamp in known:
+                    self._write(stream, [row])
+                    done[str(row.path)] = stamp
+            write_atomically(self._origin, "\n".join([origin, *done.values()]).encode())
+        return set(done)
 
-    def append(self, rows: Iterable[Row]) -> None:
-        with self._open(self._path, "a") as stream:
+    def append(self, rows: Sequence[Row]) -> None:
+        with self._open(self._path, "a") as stream, self._origin.open("a") as stamps:
             self._write(stream, rows)
+            stamps.writelines(f"\n{_stamp(row.path)}" for row in rows)
 
     def rows(self) -> Iterator[Row]:
         with self._open(self._path, "r") as stream:

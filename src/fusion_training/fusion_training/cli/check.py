@@ -4,27 +4,34 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
-from fusion_core.cli.common import RigOption, messages, output
+from fusion_core.cli.common import messages, output
 from fusion_core.errors import FusionError
 from fusion_core.rig import Rig
 from fusion_core.rig_settings import load_rig
+from fusion_core.sensors import family_of
 from fusion_core.sources.listing import find_subfolder
 from fusion_training.data.checking import check_data
 from fusion_training.data.classes import SPLITS, read_classes
-from fusion_training.data.layout import locate
+from fusion_training.data.layout import locate, recorded_sensors
 
 
 def check(
-    data: Annotated[Path, Argument(help="The folder that holds train/ and val/.")], rig: RigOption = "uav"
+    data: Annotated[Path, Argument(help="The folder that holds train/ and val/.")],
+    rig: Annotated[str | None, Option(help="Its detector's classes stand in for a missing classes.txt.")] = None,
 ) -> None:
     """Name unpaired files, size mismatches, boxes out of range, and near-duplicates across splits."""
-    root, settings = locate(data), load_rig(rig)
+    root = locate(data)
     splits = [split for name in SPLITS if (split := find_subfolder(root, name))]
+    sensors = list(dict.fromkeys(sensor for split in splits for sensor in recorded_sensors(split)))
     labelled = any(find_subfolder(split, "labels") for split in splits)
-    classes = (read_classes(root) or Rig(settings).stages["detector"].model.metadata.labels) if labelled else None
-    report_check(root, settings.picture_names, classes)
+    report_check(root, sensors, (read_classes(root) or _known_classes(rig, sensors)) if labelled else None)
+
+
+def _known_classes(rig: str | None, sensors: Sequence[str]) -> list[str]:
+    models = Rig(load_rig(rig or family_of(sensors)[0])).stages["detector"].models
+    return models[-1 if sensors == ["sonar"] else 0].metadata.labels
 
 
 def report_check(root: Path, sensors: Sequence[str], classes: Sequence[str] | None) -> None:

@@ -67,7 +67,12 @@ def _check_pictures(example: Example, recorded: Sequence[str], findings: Finding
         return {}
     if len({picture.shape[:2] for picture in pictures.values()}) > 1:
         sizes = ", ".join(f"{sensor} is {p.shape[1]}x{p.shape[0]}" for sensor, p in pictures.items())
-        findings.errors.append(f"{path}: size mismatch, {sizes}; `fusion-train extract` writes aligned pairs")
+        cure = (
+            "give each sensor a set of its own"
+            if "sonar" in pictures
+            else "`fusion-train extract` writes aligned pairs"
+        )
+        findings.errors.append(f"{path}: size mismatch, {sizes}; {cure}")
     return pictures
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fusion_core.errors import FusionError
@@ -10,8 +10,9 @@ from fusion_core.frames import Frame, FrameSet
 from fusion_core.images.codecs import read_image
 from fusion_core.images.levels import to_picture
 from fusion_core.images.types import Image, Size, size_of
+from fusion_core.polarization.settings import PolarizationSettings
 from fusion_core.preparation import make_preparer
-from fusion_core.rig_settings import RigSettings
+from fusion_core.rig_settings import RigSettings, load_rig
 from fusion_core.sensors import FORMS, STOKES_PICTURES
 from fusion_core.sources.listing import group_images, pairing_key
 from fusion_training.data.labels import Boxes, read_labels
@@ -29,10 +30,12 @@ class Example:
 
     wanted: tuple[str, ...] = ()
     """Where the files are a mosaic or four angles: which of S0 and DoLP to make of them."""
+    polarization: PolarizationSettings = field(default_factory=PolarizationSettings)
 
     def pictures(self) -> dict[str, Image]:
         if self.wanted:
-            preparer = make_preparer(RigSettings.model_validate({"sensors": dict.fromkeys(self.files)}))
+            values = {"sensors": dict.fromkeys(self.files), "polarization": self.polarization}
+            preparer = make_preparer(RigSettings.model_validate(values))
             try:
                 frames = preparer(FrameSet({sensor: Frame.from_file(path) for sensor, path in self.files.items()}))
             except FusionError as error:
@@ -51,12 +54,14 @@ def locate(path: Path) -> Path:
 
 
 def list_examples(split: Path, sensors: Sequence[str]) -> list[Example]:
-    """S0 and DoLP may be stored as such, or as what the camera wrote."""
+    """S0 and DoLP may be stored as such, or as what the camera wrote, which the set's rig.yaml may describe."""
     if groups := group_images(split, sensors):
         return [Example(name, files) for name, files in groups.items()]
     for form in FORMS["polarization"][:2] if set(sensors) <= set(STOKES_PICTURES) else ():
         if groups := group_images(split, form):
-            return [Example(name, files, wanted=tuple(sensors)) for name, files in groups.items()]
+            own = split.resolve().parent / "rig.yaml"
+            settings = load_rig(own if own.exists() else "polarization").polarization
+            return [Example(name, files, None, tuple(sensors), settings) for name, files in groups.items()]
     raise FusionError(f"{split} has no images in a subfolder called {' or '.join(sensors)}")
 
 

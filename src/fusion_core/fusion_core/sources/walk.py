@@ -10,7 +10,8 @@ from fusion_core.images.codecs import IMAGE_SUFFIXES
 
 LINKS_MARK = ".triage-links"
 """A folder that holds this file was made by `--link`, and is not part of the archive."""
-_UNSUPPORTED_SUFFIXES = {".heic", ".heif", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".avif", ".gif", ".jp2"}
+_UNSUPPORTED_SUFFIXES = {".heic", ".heif", ".avif", ".gif", ".jp2", ".jxl"}
+_UNSUPPORTED_SUFFIXES |= {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"}
 """Tried too, so that none is passed over without a row."""
 
 
