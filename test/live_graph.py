@@ -102,7 +102,7 @@ class Graph:
             self.listen("fusion/detections", DetectionArray)
         self.wait_for(lambda: all(camera.get_subscription_count() for camera in self.cameras.values()))
         self.wait_for(lambda: all(map(self.node.count_publishers, self._subscribed)))
-        self.wait_for(lambda: self.status("detector: stage").get("message") == "running")
+        self.wait_for(lambda: self.status("detector: stage").get("message", "").startswith("running"))
         self.pause(0.5)
 
     def send(self, offset_ns=0, **images):

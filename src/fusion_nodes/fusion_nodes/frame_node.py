@@ -113,8 +113,8 @@ class FrameNode(RigNode):
             level, message = ERROR, self._error
         elif self._is_starved and not self.count_publishers(topic := self.resolve_topic_name(SYNCHRONIZED_TOPIC)):
             level, message = ERROR, f"nothing publishes {topic}; start the synchronizer in this namespace and domain"
-        elif self._is_starved:
-            level, message = OK, "idle: no frames come from the synchronizer"
+        elif self._is_starved and self._wanted():
+            level, message = OK, "running, but no frames come from the synchronizer"
         elif dropped > self._dropped_before + 1:
             level, message = WARN, "slower than the cameras; taking the newest frames"
         else:

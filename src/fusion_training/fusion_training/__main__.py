@@ -10,6 +10,7 @@ from fusion_training.cli.download import download
 from fusion_training.cli.evaluate import evaluate
 from fusion_training.cli.export import export
 from fusion_training.cli.extract import extract
+from fusion_training.cli.label import label
 from fusion_training.cli.quantize import quantize
 from fusion_training.cli.score import score
 from fusion_training.cli.score_alignment import score_alignment
@@ -22,7 +23,7 @@ from fusion_training.cli.train import train
 app = make_app(
     "Data, training, evaluation and export for the rigs' models.",
     [
-        *(download, extract, check, degrade, simulate_polarization, synthesize_sonar),
+        *(download, extract, label, check, degrade, simulate_polarization, synthesize_sonar),
         *(train, export, quantize, average, convert),
         *(evaluate, score, score_alignment, score_degradation, score_illumination, compare_sonar),
     ],

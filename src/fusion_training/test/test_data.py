@@ -190,3 +190,14 @@ def test_download_lays_out_each_set_from_a_local_server(command, monkeypatch, tm
         assert [example.name for example in examples] == names
         np.testing.assert_allclose(examples[0].boxes, [[2, 0.25, 0.1, 0.75, 0.3]], atol=1e-6)
     assert (tmp_path / "data/roadscene/val/thermal/FLIR_1.jpg").exists()
+
+
+def test_the_teacher_boxes_what_a_labelled_frame_has(command, data, tmp_path):
+    pytest.importorskip("transformers", reason="Transformers is not installed")
+    (tmp_path / "in").mkdir()
+    shutil.copy(data / "msrs/train/visible/00115D.jpg", tmp_path / "in")
+    code, printed, _ = command(main, "label", tmp_path / "in", "--out", tmp_path / "set/train")
+    assert (code, "model-labelled" in printed) == (0, True)
+    made, known = (np.loadtxt(s / "train/labels/00115D.txt", ndmin=2) for s in (tmp_path / "set", data / "msrs"))
+    assert np.abs(made - known[known[:, 3].argmax()]).max(1).min() < 0.02
+    assert "no faults" in command(main, "check", tmp_path / "set")[1]

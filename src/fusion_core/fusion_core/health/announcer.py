@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from fusion_core.health.status import Status
+from fusion_core.health.status import OK, Status
 
 _CALM_ROUNDS = 3
 _MOST_CAUSES = 100
@@ -20,7 +20,7 @@ class Announcer:
         """Give it all statuses, about once a second. Out come new faults, and the status of each recovered part."""
         for status in statuses:
             causes = self._causes.setdefault(status.part, set())
-            self._calm[status.part] = 0 if status.is_fault else self._calm.get(status.part, 0) + 1
+            self._calm[status.part] = self._calm.get(status.part, 0) + 1 if status.level == OK else 0
             cause = re.sub(r"(?<![\w/])-?\d[\d.,x]*", "", status.message)
             if status.is_fault and cause not in causes and len(causes) < _MOST_CAUSES:
                 causes.add(cause)
