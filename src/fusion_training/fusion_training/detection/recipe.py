@@ -1,5 +1,6 @@
 """The settings of a detector's training run."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat
@@ -16,6 +17,8 @@ class LabelledSource(Source):
     """Seen from above, so that crops may be turned upside down."""
     zoom: tuple[PositiveFloat, PositiveFloat] = (0.6, 1.6)
     """Range of scales, where 1 is the scale that the model runs at."""
+    outlines_from: Path | None = None
+    """For `cut_out` on a synthetic set: the set of clear pictures that it was made from."""
 
 
 class Augmentation(Settings):

@@ -12,7 +12,7 @@ from fusion_core.images.types import Array, Image, size_of
 from fusion_core.models.standardize import standardizing_table, write_planes
 from fusion_core.sensors import SENSORS
 from fusion_training.data import cameras
-from fusion_training.data.layout import Example, list_labelled, locate
+from fusion_training.data.layout import Example, list_examples, list_labelled, locate, recorded_sensors
 from fusion_training.data.samples import Samples
 from fusion_training.detection import clutter
 from fusion_training.detection.recipe import DetectorRecipe, LabelledSource
@@ -58,7 +58,11 @@ class DetectorSamples(Samples):
         weights = np.array([source.weight for source in recipe.sources])
         self._shares = weights / weights.sum()
         for pool in self._pools if self._chances.cut_out else ():
-            pictures = [next(iter(self.pictures(example).values())) for example in pool.examples]
+            clear = {example.name: example for example in pool.examples}
+            if origin := pool.source.outlines_from:
+                split = locate(origin) / "train"
+                clear |= {example.name: example for example in list_examples(split, recorded_sensors(split))}
+            pictures = [next(iter(clear[example.name].pictures().values())) for example in pool.examples]
             boxes = [cast(Array, example.boxes) for example in pool.examples]
             pool.outlined = [(pool.examples[f], boxes[f][n], mask) for f, n, mask in clutter.outlines(pictures, boxes)]
 

@@ -8,6 +8,7 @@ sources:
     credit: DeepFish (Saleh et al. 2020); CC BY 4.0
 input_side: 384
 crop: [256, 192]
+min_score: 0.45
 augmentation:
   centre_on_object: 0.5
   paste: 0.9

@@ -4,6 +4,7 @@ architecture: yolov7
 labels: [fish]
 sources:
   - path: deepfish_pairs  # fusion-train synthesize-sonar deepfish --out deepfish_pairs
+    outlines_from: deepfish
     zoom: [0.7, 1.5]
     credit: DeepFish (Saleh et al. 2020; CC BY 4.0) with synthetic sonar
 sensors: [optical, sonar]
@@ -14,7 +15,7 @@ scale: 0.125
 input_side: 320
 crop: [192, 160]
 min_score: 0.25
-augmentation: {paste: 0.7, mix: 0.2, tilt: 0.3, drop_sensor: 0.0, misalign: 0.0, thermal_gain: 0.0}
+augmentation: {centre_on_object: 0.5, paste: 0.9, cut_out: 0.85, mix: 0.1, tilt: 0.5, drop_sensor: 0.0, misalign: 0.0, thermal_gain: 0.0}
 schedule:
   steps: 1400
   batch: 16
