@@ -54,16 +54,16 @@ def simulated_frames(sensors: Sequence[str], count: int, size: Size | None = Non
         yield {s: cv2.resize(made[s], size) if size and s not in ("sonar", "mosaic") else made[s] for s in sensors}
 
 
-def _caption(picture: Image) -> None:
+def _caption(picture: Image, level: int = 200) -> None:
     place = picture.shape[1] - 100, 20
-    cv2.putText(picture, "SIMULATED", place, cv2.FONT_HERSHEY_SIMPLEX, 0.5, (200,) * 3, 1, cv2.LINE_AA)
+    cv2.putText(picture, "SIMULATED", place, cv2.FONT_HERSHEY_SIMPLEX, 0.5, (level,) * 3, 1, cv2.LINE_AA)
 
 
 def write_street(folder: Path, count: int, seed: int = 0, polarized: bool = False) -> None:
     """`visible` and `thermal`, or `mosaic`, and YOLO `labels`. Each picture is captioned as simulated."""
     for number, shot in enumerate(shots(count, seed)):
         _caption(shot.visible)
-        _caption(shot.thermal)
+        _caption(shot.thermal, 0)
         if polarized:
             write_image(folder / "mosaic" / f"{number:05d}.png", street_mosaic(shot, seed + number))
         for sensor in () if polarized else ("visible", "thermal"):

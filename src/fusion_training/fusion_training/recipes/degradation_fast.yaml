@@ -1,4 +1,4 @@
-# The default degradation classifier.
+# The default degradation classifier, before degradation_finish.
 task: degradation
 sources:
   - path: degradation

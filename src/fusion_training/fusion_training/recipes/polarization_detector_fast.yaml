@@ -1,4 +1,4 @@
-# The default detector on S0 and DoLP: the UAV detector, tuned. docs/polarization.md says how the sets are made.
+# The UAV detector, tuned on S0 and DoLP. docs/polarization.md says how the sets and the default model are made.
 task: detector
 start_from: fast
 sensors: [s0, dolp]
