@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import pairwise
 from typing import Any, ClassVar
 
 from fusion_msgs.msg import SynchronizedFrame
@@ -39,7 +40,7 @@ class FrameNode(RigNode):
         self.stages = stages or Stages(self.settings)
         self._listeners = listeners
         self._latencies_s: deque[float] = deque(maxlen=60)
-        self._processed = self._dropped_before = 0
+        self._processed, self._drop_counts = 0, deque([0] * 4, maxlen=4)
         self._error = ""
         self._results: list[tuple[Any, Convert]] = []
 
@@ -109,17 +110,18 @@ class FrameNode(RigNode):
 
     def _statuses(self) -> Iterator[Status]:
         latencies_s, dropped = self._latencies_s.copy(), self._worker.dropped
+        self._drop_counts.append(dropped)
         if self._error:
             level, message = ERROR, self._error
         elif self._is_starved and not self.count_publishers(topic := self.resolve_topic_name(SYNCHRONIZED_TOPIC)):
             level, message = ERROR, f"nothing publishes {topic}; start the synchronizer in this namespace and domain"
         elif self._is_starved and self._wanted():
             level, message = OK, "running, but no frames come from the synchronizer"
-        elif dropped > self._dropped_before + 1:
+        elif all(after > before + 1 for before, after in pairwise(self._drop_counts)):  # a burst is not slowness
             level, message = WARN, "slower than the cameras; taking the newest frames"
         else:
             level, message = OK, "running" if self._wanted() else "idle: no output has a subscriber"
-        self._error, self._dropped_before = "", dropped
+        self._error = ""
         latency = {"latency_ms": f"{1e3 * sum(latencies_s) / len(latencies_s):.1f}"} if latencies_s else {}
         yield Status(
             "stage", level, message, self._facts() | {"processed": self._processed, "dropped": dropped} | latency

@@ -128,7 +128,7 @@ class RigNode(LifecycleNode, ABC):
             if status.is_fault:
                 self.get_logger().warning(f"{status.part}: {status.message}")
             else:
-                self.get_logger().info(f"{status.part}: {status.message} again")
+                self.get_logger().info(f"{status.part}: now {status.message}")
         self._diagnostics.publish(array)
 
 

@@ -12,9 +12,7 @@ from fusion_core.images.levels import luminance
 from fusion_core.rig import Rig
 from fusion_core.rig_settings import load_rig
 from fusion_core.sensors import ANGLES
-from fusion_core.triage.workers import open_classifier
 from fusion_training.__main__ import main
-from fusion_training.degradation.samples import real_examples
 from fusion_training.degradation.scoring import RECORDINGS
 
 
@@ -68,24 +66,16 @@ def test_the_underwater_detectors_score(command, data, name, sensor, least):
     assert json.loads(command(main, "evaluate", data / name / "val", "--json")[1])[sensor]["mAP50"] >= least
 
 
-def test_degradation_on_real_images_from_any_camera(command, data):
+def test_degradation_on_real_images_from_any_camera_at_any_resolution(command, data):
     others = [f"--other={data / folder}" for folder in ("uav_unaligned/val", "video/val/0111_1716", "roadscene/val")]
-    tables = json.loads(command(main, "score-degradation", *others, "--json")[1])
+    tables = json.loads(command(main, "score-degradation", *others, "--invariance", "--json")[1])
     summary = tables["summary"]
     assert min(summary["real"]["recall"], summary["real"]["precision"]) >= 0.93
     assert min(row[rate] for row in tables["real"].values() for rate in ("recall", "precision") if rate in row) >= 0.8
     assert summary["real"]["calibration_error"] < 0.06
     for name, row in summary.items():
-        assert name.startswith("real") or row["right"] >= 0.85 * row["images"], name
-
-
-@pytest.mark.parametrize("label", ["haze", "rain_streaks", "low_light", "blur"])
-def test_degradation_does_not_depend_on_resolution_or_jpeg_quality(data, label):
-    classifier = open_classifier("fast", "cpu")
-    pictures = [example.pictures()["visible"] for example in real_examples(data / "degradation/val")[label][:12]]
-    answers = np.array([classifier.scores(picture).argmax() for picture in pictures])
-    for name, record in RECORDINGS.items():
-        assert (answers != [classifier.scores(record(picture)).argmax() for picture in pictures]).sum() <= 2, name
+        assert "brightness" in name or row["right"] >= 0.85 * row["images"], name
+    assert min(summary[f"real, {name}"]["same answer"] for name in RECORDINGS) >= 0.95
 
 
 def test_fast_polarization_fusion_matches_the_paper_on_held_out_scenes(command, data):

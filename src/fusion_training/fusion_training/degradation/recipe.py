@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from fusion_core.stages.degradation import LABELS
 from fusion_training.recipe import Chance, Recipe, Side, Source
@@ -33,8 +33,6 @@ class DegradationRecipe(Recipe):
     images: tuple[PositiveInt, PositiveInt] | None = None
     """Fixed numbers of training and validation images a class; the best validation recall is then kept.
     Validation takes a fifth of the `train` files. Unset, every sample is new."""
-    consistency: NonNegativeFloat = 0.0
-    """The weight of a loss on how the scores differ between two recordings of each sample. It needs `images` unset."""
     label_smoothing: Chance = 0.0
     temperature: PositiveFloat = 1.0
     """Divides the exported model's logits; `fusion-train score-degradation` suggests one."""

@@ -1,6 +1,5 @@
 """Real and synthetic examples of each class, as many cameras would have recorded them."""
 
-import copy
 from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
@@ -69,16 +68,10 @@ class DegradationSamples(Samples):
             raise FusionError("the sources have too few clear scenes; add a `clear` or a well-lit `visible` folder")
 
     def __getitem__(self, index: int) -> Any:
-        return np.stack([view_planes(shown) for shown in self.views(index)]), index % len(LABELS)
+        return view_planes(self.shown(index)), index % len(LABELS)
 
-    def views(self, index: int) -> list[Image]:
-        """One recording of the sample, and for the consistency loss the same tones at another resolution."""
-        rng, label = np.random.default_rng([self._seed, index]), LABELS[index % len(LABELS)]
-        picture = self.draw(rng, label)
-        recordings = [_vary_recording(rng, picture)]
-        if self._recipe.consistency:
-            recordings.append(resize(picture, scaled_size(picture, rng.choice([320, 640, 1280, 1280]))))
-        return [_vary_tones(copy.deepcopy(rng), view(one, self._metadata), label) for one in recordings]
+    def shown(self, index: int) -> Image:
+        return self.draw(np.random.default_rng([self._seed, index]), LABELS[index % len(LABELS)])
 
     def draw(self, rng: Generator, label: str = "clear") -> Image:
         is_real = bool(self._pools[label]) and rng.random() < self._recipe.real_share.get(label, 0)
@@ -93,7 +86,7 @@ class DegradationSamples(Samples):
             if label != "low_light" and not at_night and rng.random() < _SKY_SHARE:
                 picture = under_open_sky(rng, picture)
             picture = EFFECTS[label](rng, picture, rng.random())
-        return picture
+        return _vary_tones(rng, view(_vary_recording(rng, picture), self._metadata), label)
 
 
 class FixedSamples(DegradationSamples):
@@ -101,7 +94,7 @@ class FixedSamples(DegradationSamples):
 
     def __init__(self, recipe: DegradationRecipe, metadata: Metadata, count: int, chosen: Callable[[int], bool]):
         super().__init__(recipe, metadata, chosen)
-        self._count, self._made = count, lru_cache(count)(self.views)
+        self._count, self._made = count, lru_cache(count)(self.shown)
 
     def __getitem__(self, index: int) -> Any:
         number, flips = (
@@ -109,7 +102,7 @@ class FixedSamples(DegradationSamples):
             np.random.default_rng([self._seed, index, 1]).random(2),
         )
         rows, columns = np.where(flips < 0.5, -1, 1)
-        return view_planes(np.ascontiguousarray(self._made(number)[0][::rows, ::columns]))[None], number % len(LABELS)
+        return view_planes(np.ascontiguousarray(self._made(number)[::rows, ::columns])), number % len(LABELS)
 
 
 def _crop(rng: Generator, picture: Image, keep_most: bool) -> Image:

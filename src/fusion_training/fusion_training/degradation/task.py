@@ -70,20 +70,15 @@ class DegradationTask(Task[DegradationRecipe]):
 
     def losses(self, network: nn.Module, batch: Any) -> dict[str, Tensor]:
         planes, classes = batch
-        logits = network(planes.flatten(0, 1).contiguous(memory_format=torch.channels_last))
-        truth, logs = classes.repeat_interleave(planes.shape[1]), logits.log_softmax(1).unflatten(0, planes.shape[:2])
-        divergence = ((logs[:, 0].exp() - logs[:, -1].exp()) * (logs[:, 0] - logs[:, -1])).sum(1).mean()
-        return {
-            "cross_entropy": functional.cross_entropy(logits, truth, label_smoothing=self.recipe.label_smoothing),
-            "consistency": self.recipe.consistency * divergence,
-        }
+        logits = network(planes.contiguous(memory_format=torch.channels_last))
+        return {"cross_entropy": functional.cross_entropy(logits, classes, label_smoothing=self.recipe.label_smoothing)}
 
     def validate(self, network: nn.Module, device: torch.device) -> float | None:
         """Mean recall, since the classes are equally large."""
         if self.recipe.images is None:
             return None
         batches = DataLoader(self._validation, 32, sampler=range(self.recipe.images[1] * len(LABELS)))
-        right = [network(planes[:, 0].to(device)).argmax(1).cpu() == classes for planes, classes in batches]
+        right = [network(planes.to(device)).argmax(1).cpu() == classes for planes, classes in batches]
         return torch.cat(right).float().mean().item()
 
     @cached_property

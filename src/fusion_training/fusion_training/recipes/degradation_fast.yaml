@@ -1,4 +1,4 @@
-# The default degradation classifier, before degradation_finish.
+# The default degradation classifier.
 task: degradation
 sources:
   - path: degradation
