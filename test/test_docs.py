@@ -22,7 +22,8 @@ def test_links_lead_somewhere(page):
         path = page.parent / target if target else page
         assert path.exists()
         if anchor:
-            assert anchor in [title.lower().replace(" ", "-") for title in re.findall(r"#+ (.*)", path.read_text())]
+            titles = re.findall(r"#+ (.*)", path.read_text())
+            assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
 
 
 def test_every_key_of_the_rig_file_is_described():

@@ -47,6 +47,11 @@ def test_the_other_rigs_launch(command, graph, tmp_path, rig, composed):
     assert process.wait(30) == 0
 
 
+def test_naming_an_angles_topic_launches_the_four_angle_rig(graph):
+    launch(graph, "polarization", angle_45_topic="diagonal")
+    assert graph.wait_for(lambda: graph.status("synchronizer: angle_45"))["topic"] == f"{graph.namespace}/diagonal"
+
+
 def test_a_killed_rig_is_started_again(graph, street):
     launch(graph, bag=street)
     graph.connect()

@@ -5,7 +5,7 @@ import pytest
 
 pytest.importorskip("fusion_msgs", reason="ROS 2 is not installed")
 
-from rclpy.serialization import deserialize_message
+from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import CameraInfo, Image
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -15,7 +15,7 @@ from fusion_core.images.messages import stamp_ns
 from fusion_core.rig_settings import load_rig
 from fusion_core.simulation import harbour
 from fusion_core.sonar.ping import PING
-from fusion_core.sources.message_types import typestore
+from fusion_core.sources.message_types import TF, typestore
 from fusion_core.sources.records import Record, image_records, write_bag
 from fusion_nodes import qos
 from fusion_nodes.conversions import camera_info_message
@@ -99,6 +99,17 @@ def test_live_pings_and_a_mounting_from_tf(graph, ping):
     graph.connect()
     found = fish(graph.detect(optical=dive.optical, sonar=deserialize_message(bytes(cdr), kind)))
     assert found.range_m == pytest.approx(np.hypot(*dive.fish_m), abs=0.05)
+
+
+def test_the_player_plays_a_bags_tf(graph, tmp_path):
+    messages = pytest.importorskip("tf2_msgs.msg", reason="tf2_msgs is not installed")
+    cdr, heard = serialize_message(messages.TFMessage()), []
+    frames = FrameSet({"optical": Frame(np.zeros((8, 8), np.uint8), 2)})
+    records = [Record("tf_static", TF, 1, cdr), *image_records([frames])]
+    write_bag(records, tmp_path / "bag", load_rig("underwater").topics)
+    graph.start_node(PLAYER, config="underwater", input=tmp_path / "bag", wait_s=0.0, loop=True)
+    graph.node.create_subscription(messages.TFMessage, "/tf_static", heard.append, qos.LATCHED)
+    assert graph.wait_for(lambda: heard)[0] == messages.TFMessage()
 
 
 def test_the_paper_model_does_not_start_on_unregistered_sonar(graph):

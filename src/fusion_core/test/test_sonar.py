@@ -192,14 +192,14 @@ def test_a_bag_of_pings_with_camera_info_and_tf_needs_no_settings(command, dive,
         return make["TransformStamped"](make["Header"](make["Time"](0, 0), "base"), child, move)
 
     links = [link("eye", (1, 0, 0), (-0.5, 0.5, -0.5, 0.5)), link("sonar", (1, -0.1, 0), (0.7071, 0, 0.7071, 0))]
-    records = [Record("tf", TF, 1, store.serialize_cdr(make["TFMessage"](links), TF))]
+    records = [Record("tf_static", TF, 1, store.serialize_cdr(make["TFMessage"](links), TF))]
     for number in range(9):
         stamp_ns = 10**9 + number * 33_333_333
         records += image_records([FrameSet({"optical": Frame(dive.optical, stamp_ns, "eye", camera)})])
         if number % 3 == 0:
             message = ping(dive.echoes, harbour.RANGES_M, harbour.BEARINGS_RAD, stamp_ns)
             records.append(Record("sonar", PING, stamp_ns, store.serialize_cdr(message, PING)))
-    write_bag(records, tmp_path / "bag", {"optical": "optical/image_raw", "sonar": "oculus/ping", "tf": "tf_static"})
+    write_bag(records, tmp_path / "bag", {"optical": "optical/image_raw", "sonar": "oculus/ping"})
     assert command(main, "run", "underwater", tmp_path / "bag", "--out", tmp_path / "out")[0] == 0
     lines = [json.loads(line) for line in (tmp_path / "out/results.jsonl").read_text().splitlines()]
     ranges_m = [d["range_m"] for line in lines for d in line["detections"] if d["label"] == "fish"]
