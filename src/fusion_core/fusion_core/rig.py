@@ -10,6 +10,7 @@ from fusion_core.annotation import annotate
 from fusion_core.detections import Detections
 from fusion_core.frames import Frame, FrameSet
 from fusion_core.images.types import Image
+from fusion_core.models.model import Model
 from fusion_core.preparation import make_preparer
 from fusion_core.rig_settings import RigSettings
 from fusion_core.sonar.joining import JoinedDetections
@@ -93,6 +94,10 @@ class Rig:
         self.stages = Stages(settings, first_track)
         for name in settings.stages:
             self.stages.load(name, settings)
+
+    @property
+    def models(self) -> list[Model]:
+        return [model for name in self.settings.stages for model in self.stages[name].models]
 
     def __call__(self, **images: Image) -> Result:
         """Each keyword is a sensor, each value a grey or BGR array. Calls count as one sequence at 30 Hz."""

@@ -68,7 +68,7 @@ class Report:
             labels=self.labels.most_common(),
             sensors=self._sensors.most_common(),
             degradations=self._degradations.most_common(),
-            models=[model for name in self._rig.settings.stages for model in self._rig.stages[name].models],
+            models=self._rig.models,
             problems=self.problems,
             bars=[max(self._timeline[i : i + span], key=lambda entry: entry[1]) for i in range(0, self.frames, span)],
             cards=self._cards,

@@ -40,7 +40,7 @@ def run(
     rig = Rig(settings)
     deciding = settings.model_dump(mode="json", exclude={"threads", "device"})
     origin = {"input": str(source.path.resolve()), "sequence": source.is_sequence, "stokes": stokes, "rig": deciding}
-    files = [model.path for name in settings.stages for model in rig.stages[name].models]
+    files = [model.path for model in rig.models]
     files += [Path(settings.alignment.file).expanduser()] if settings.alignment.file else []
     origin["files"] = [digest(file) for file in files]
     folder.claim(source.path, origin, overwrite, resume)

@@ -13,7 +13,7 @@ from fusion_core.rig_settings import load_rig
 from fusion_core.sensors import family_of
 from fusion_core.sources.listing import find_subfolder
 from fusion_training.data.checking import check_data
-from fusion_training.data.classes import SPLITS, read_classes
+from fusion_training.data.classes import find_splits, read_classes
 from fusion_training.data.layout import locate, recorded_sensors
 
 
@@ -23,7 +23,7 @@ def check(
 ) -> None:
     """Name unpaired files, size mismatches, boxes out of range, and near-duplicates across splits."""
     root = locate(data)
-    splits = [split for name in SPLITS if (split := find_subfolder(root, name))]
+    splits = find_splits(root).values()
     sensors = list(dict.fromkeys(sensor for split in splits for sensor in recorded_sensors(split)))
     labelled = any(find_subfolder(split, "labels") for split in splits)
     report_check(root, sensors, (read_classes(root) or _known_classes(rig, sensors)) if labelled else None)

@@ -11,8 +11,8 @@ import numpy as np
 from fusion_core.errors import FusionError
 from fusion_core.images.levels import luminance
 from fusion_core.images.types import Array, Image
-from fusion_core.sources.listing import find_subfolder, pairing_key
-from fusion_training.data.classes import SPLITS
+from fusion_core.sources.listing import pairing_key
+from fusion_training.data.classes import find_splits
 from fusion_training.data.layout import Example, list_examples, read_split_labels
 
 _BOX_SLACK = 0.02
@@ -37,10 +37,7 @@ def check_data(root: Path, sensors: Sequence[str], classes: Sequence[str] | None
     """`classes` is None for a set that needs no labels."""
     findings = Findings()
     signatures: dict[str, dict[str, dict[Path, Array]]] = {sensor: {} for sensor in sensors}
-    splits = {name: folder for name in SPLITS if (folder := find_subfolder(root, name))}
-    if not splits:
-        raise FusionError(f"{root} has no subfolder called {' or '.join(SPLITS)}")
-    for name, split in splits.items():
+    for name, split in find_splits(root).items():
         examples = list_examples(split, sensors)
         findings.frames[name] = len(examples)
         recorded = [sensor for sensor in sensors if any(sensor in example.files for example in examples)]

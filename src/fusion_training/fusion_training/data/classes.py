@@ -11,6 +11,13 @@ SPLITS = ("train", "val", "test")
 _FILE_NAMES = ("classes.txt", "obj.names", "data.yaml")
 
 
+def find_splits(root: Path) -> dict[str, Path]:
+    splits = {name: split for name in SPLITS if (split := find_subfolder(root, name))}
+    if not splits:
+        raise FusionError(f"{root} has no subfolder called {' or '.join(SPLITS)}")
+    return splits
+
+
 def class_index(name: str, classes: Sequence[str]) -> int | None:
     """Letter case does not tell classes apart."""
     return next((i for i, known in enumerate(classes) if known.casefold() == name.strip().casefold()), None)

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from fusion_core.errors import FusionError
 from fusion_core.images.codecs import write_image
 from fusion_core.images.types import Image
 from fusion_core.sources.listing import find_subfolder
-from fusion_training.data.classes import SPLITS, read_classes
+from fusion_training.data.classes import SPLITS, find_splits, read_classes
 from fusion_training.data.layout import list_examples
 
 Derive = Callable[[np.random.Generator, Image], dict[str, Image]]
@@ -18,10 +17,7 @@ Derive = Callable[[np.random.Generator, Image], dict[str, Image]]
 
 def derive_set(root: Path, sensor: str, out: Path, derive: Derive, seed: int) -> Iterator[None]:
     """Each picture of `sensor` becomes what `derive` makes of it, under the same name, split and labels."""
-    splits = {name: split for name in SPLITS if (split := find_subfolder(root, name))}
-    if not splits:
-        raise FusionError(f"{root} has no subfolder called {' or '.join(SPLITS)}")
-    for name, split in splits.items():
+    for name, split in find_splits(root).items():
         for number, example in enumerate(list_examples(split, [sensor])):
             rng = np.random.default_rng([seed, SPLITS.index(name), number])
             for folder, picture in derive(rng, example.pictures()[sensor]).items():

@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from fusion_core.errors import FusionError
 from fusion_core.images.levels import luminance
-from fusion_core.images.resizing import resize
+from fusion_core.images.resizing import resize, scaled_size
 from fusion_core.images.types import Image, size_of
 from fusion_core.models.metadata import Metadata
 from fusion_core.models.views import view, view_planes
@@ -22,7 +22,7 @@ from fusion_training.data import cameras
 from fusion_training.data.layout import Example, locate
 from fusion_training.data.samples import Samples, shuffled
 from fusion_training.degradation.recipe import DegradationRecipe
-from fusion_training.degradation.synthesis import EFFECTS, at_high_gain, scaled_size, under_open_sky
+from fusion_training.degradation.synthesis import EFFECTS, at_high_gain, under_open_sky
 
 DARK_LEVEL, LIT_LEVEL = 35, 60
 """Mean grey levels of frames that carry no class. Those between are neither plainly dark nor plainly lit."""

@@ -8,11 +8,12 @@ import cv2
 import numpy as np
 
 from fusion_core.images.levels import luminance
+from fusion_core.images.resizing import scaled_size
 from fusion_core.images.types import Array, Image
 from fusion_core.stages.degradation import LABELS
 from fusion_training.data.cameras import recompress
 from fusion_training.data.layout import Example
-from fusion_training.degradation.synthesis import EFFECTS, scaled_size
+from fusion_training.degradation.synthesis import EFFECTS
 
 LEAST_FOR_A_RATE = 10
 Labelled = tuple[str, Image]

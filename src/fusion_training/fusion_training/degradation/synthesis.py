@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fusion_core.images.types import Array, Image, Size, size_of
+from fusion_core.images.types import Array, Image, size_of
 from fusion_training.data import cameras
 
 
@@ -158,8 +158,3 @@ EFFECTS: dict[str, Callable[[Generator, Image, float], Image]] = {
     "low_light": low_light,
     "blur": blur,
 }
-
-
-def scaled_size(picture: Image, long_side: float) -> Size:
-    width, height = (max(1, round(side * long_side / max(picture.shape[:2]))) for side in size_of(picture))
-    return width, height

@@ -21,3 +21,8 @@ class _PlainDetect(Detect):
 
 def plain_head(classes: int, widths: Sequence[int]) -> Detect:
     return ready(_PlainDetect(classes, ch=tuple(widths)))
+
+
+def scaled_widths(widths: Sequence[int], scale: float) -> list[int]:
+    """A YOLO's channel counts at `scale`, in multiples of eight."""
+    return [max(8, round(width * scale / 8) * 8) for width in widths]

@@ -6,8 +6,8 @@ import torch
 from torchvision.ops import batched_nms
 
 from fusion_core.errors import FusionError
+from fusion_core.images.resizing import scaled_size
 from fusion_core.images.types import Array, Image
-from fusion_training.degradation.synthesis import scaled_size
 
 MODEL = "facebook/detr-resnet-50"
 CLASSES = ("person", "bicycle", "car")

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from ultralytics.nn.modules import C3, SPPF, Conv, Focus
 
-from fusion_training.detection.head import plain_head
+from fusion_training.detection.head import plain_head, scaled_widths
 
 _WIDTHS = (64, 128, 256, 512, 1024)
 _REPEATS = (1, 2, 3, 1)
@@ -38,7 +38,7 @@ class Yolov5(nn.Module):
 
     def __init__(self, inputs: int, classes: int, scale: float, attention: bool) -> None:
         super().__init__()
-        widths = [max(8, round(width * scale / 8) * 8) for width in _WIDTHS]
+        widths = scaled_widths(_WIDTHS, scale)
         stages = [
             nn.Sequential(Conv(before, after, 3, 2), C3(after, after, repeats))
             for before, after, repeats in zip(widths, widths[1:], _REPEATS, strict=False)

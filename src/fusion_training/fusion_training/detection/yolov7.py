@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from ultralytics.nn.modules import CBAM, SPPF, Conv
 
-from fusion_training.detection.head import plain_head
+from fusion_training.detection.head import plain_head, scaled_widths
 
 _STEM_WIDTHS = (32, 64, 128)
 _STAGE_WIDTHS = (256, 512, 1024, 1024)
@@ -79,9 +79,7 @@ class Yolov7(nn.Module):
 
     def __init__(self, sensor_channels: Sequence[int], classes: int, scale: float, early: bool) -> None:
         super().__init__()
-        stem, widths, neck = (
-            [max(8, round(w * scale / 8) * 8) for w in ws] for ws in (_STEM_WIDTHS, _STAGE_WIDTHS, _NECK_WIDTHS)
-        )
+        stem, widths, neck = (scaled_widths(full, scale) for full in (_STEM_WIDTHS, _STAGE_WIDTHS, _NECK_WIDTHS))
         self._channels, self._early = list(sensor_channels), early
         self.backbones = nn.ModuleList(_Backbone(stem, widths) for _ in range(1 if early else len(sensor_channels)))
         self.fusion = nn.ModuleList(CeFusion(width) for width in widths[1:] if len(self.backbones) == 2)
