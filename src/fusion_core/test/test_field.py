@@ -23,7 +23,8 @@ from fusion_core.images.codecs import read_image
 from fusion_core.images.palettes import without_palette
 from fusion_core.preparation import make_preparer
 from fusion_core.rig import Rig
-from fusion_core.rig_settings import load_rig
+from fusion_core.rig_settings import RigSettings, load_rig
+from fusion_core.sensors import FORMS
 from fusion_core.simulation.street import shots
 from fusion_core.sources.listing import group_images
 from fusion_core.sources.records import image_records, write_bag
@@ -65,6 +66,37 @@ def test_a_frozen_thermal_picture_is_not_fused_over_a_moving_visible_one(moving)
 def test_a_9_hz_camera_that_repeats_its_frames_and_a_still_scene_are_fused(moving):
     assert all(fused_with(moving, lambda n: n // 4 * 4))
     assert all(fused_with(moving, lambda n: 0, lambda n: 0))
+
+
+def kept(rig, frame_sets):
+    preparer = make_preparer(rig)
+    for number, images in enumerate(frame_sets, 1):
+        frames = preparer(FrameSet({s: Frame(image, number * PERIOD_NS) for s, image in images.items()}))
+        yield list(frames.frames), preparer.frozen
+
+
+@pytest.mark.parametrize("form", [form for forms in FORMS.values() for form in forms if len(form) > 1], ids=str)
+def test_any_sensor_that_freezes_on_a_moving_vehicle_is_left_out_until_it_changes(form):
+    rig = RigSettings.model_validate({"sensors": dict.fromkeys(form)})
+    scene = np.kron(np.random.default_rng(0).integers(20, 230, (12, 16), np.uint8), np.ones((10, 10), np.uint8))
+    for stuck in form:
+        shifts = ({s: 5 if s == stuck and 5 <= n < 20 else n for s in form} for n in range(22))
+        seen = list(kept(rig, ({s: np.roll(scene, 3 * n, 1) for s, n in shift.items()} for shift in shifts)))
+        whole, reduced = (list(form), set()), ([s for s in form if s != stuck], {stuck})
+        assert seen == [whole] * 10 + [reduced] * 10 + [whole] * 2
+
+
+def test_a_black_camera_and_a_compressed_still_scene_with_someone_warm_in_it_are_not_frozen(moving):
+    shot = moving[0]
+    black = ({"visible": 0 * shot.visible, "thermal": np.roll(shot.thermal, 20 * n, 0)} for n in range(20))
+    walker = (cv2.circle(shot.thermal.copy(), (100 + 9 * n, 300), 30, 255, -1) for n in range(20))
+    for frame_sets in black, ({"visible": shot.visible, "thermal": thermal} for thermal in walker):
+        assert list(kept(UAV, frame_sets)) == [(["visible", "thermal"], set())] * 20
+
+
+def test_a_lone_sensor_that_repeats_is_reported_and_still_used(moving):
+    seen = list(kept(load_rig("polarization"), [{"mosaic": moving[0].thermal}] * 50))
+    assert (seen[40], seen[49]) == ((["mosaic"], set()), (["mosaic"], {"mosaic"}))
 
 
 def test_dji_files_pair_in_one_folder_and_never_with_a_neighbour(tmp_path):

@@ -1,4 +1,4 @@
-"""What all preparers do: check the frames, and give each its 8-bit window."""
+"""What all preparers do: check the frames, give each its 8-bit window, and leave out what is frozen."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ from fusion_core.frames import Frame, FrameSet, seconds_between
 from fusion_core.images.levels import Window, find_window, smooth_window
 from fusion_core.images.palettes import without_palette
 from fusion_core.images.types import check_size
+from fusion_core.preparation.freezing import FreezeWatch
 from fusion_core.rig_settings import RigSettings
 from fusion_core.sensors import SENSORS
 from fusion_core.settings import suggest
@@ -17,11 +18,19 @@ class Preparer:
     def __init__(self, settings: RigSettings, background: bool = False) -> None:
         self._settings = settings
         self._windows: dict[str, tuple[object, int, Window]] = {}
+        self._find_frozen = FreezeWatch()
         self.frozen: set[str] = set()
-        """The sensors whose picture stands still while the scene moves."""
 
     def __call__(self, recorded: FrameSet) -> FrameSet:
-        return self.restore(self._settings, replace(recorded, frames=self.windowed(recorded)))
+        prepared = replace(recorded, frames=self.windowed(recorded))
+        self.frozen = self._find_frozen(prepared)
+        live = {sensor: frame for sensor, frame in prepared.frames.items() if sensor not in self.frozen}
+        if self.frozen and live:
+            stale = " and ".join(sorted(self.frozen))
+            cause = "as it is while the camera's shutter is closed" if stale == "thermal" else "so check its driver"
+            note = f"running on {', '.join(live)} alone: the {stale} picture is frozen, {cause}"
+            prepared = replace(prepared, frames=live, note=note)
+        return self.restore(self._settings, prepared)
 
     @staticmethod
     def restore(settings: RigSettings, prepared: FrameSet) -> FrameSet:
