@@ -268,6 +268,12 @@ def test_a_fault_is_announced_once_for_each_time_that_it_happens():
     assert said == ["7 bytes", "live", "5 bytes"]
 
 
+def test_a_fault_of_a_part_that_is_only_listed_when_faulty_is_announced_when_it_returns():
+    announce, fault = Announcer(), [Status("subscribers", 2, "QoS mismatch")]
+    said = [status.message for statuses in (fault, fault, [], [], [], fault) for status in announce(statuses)]
+    assert said == ["QoS mismatch", "no fault", "QoS mismatch"]
+
+
 def test_pairing_that_mostly_fails_is_a_fault(command, moving, tmp_path):
     records = []
     for number in range(1, 26):

@@ -97,3 +97,15 @@ def test_a_file_that_took_anothers_place_is_judged_again_and_old_links_go(comman
     command(main, *arguments)
     assert {row[0]: row[1:] for row in read(tmp_path / "t.csv")}["z/-1.png"] == before["y/-1.png"] != before["z/-1.png"]
     assert all(link.exists() for link in (tmp_path / "classes").rglob("*.png"))
+
+
+def test_thermal_files_in_an_archive_get_no_class(command, shot, tmp_path):
+    grey = shot.visible[::2, ::2, 1]
+    thermal = {"counts.tiff": grey + np.uint16(21000), "degrees.tiff": grey / np.float32(8) - 5, "DJI_01_T.jpg": grey}
+    photographs = {"deep.png": grey * np.uint16(257), "float.tiff": grey / np.float32(255), "DJI_01_W.jpg": grey}
+    for name, image in (thermal | photographs).items():
+        write_image(tmp_path / "archive" / name, image)
+    command(main, "triage", tmp_path / "archive", "--out", tmp_path / "t.csv")
+    labels = {row[0]: row[1] for row in read(tmp_path / "t.csv")[1:]}
+    assert {name for name, label in labels.items() if "looks thermal" in label} == thermal.keys()
+    assert {name for name, label in labels.items() if label in LABELS} == photographs.keys()

@@ -1,7 +1,7 @@
 """Which statuses are worth a line in the log."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from fusion_core.health.status import OK, Status
 
@@ -16,9 +16,11 @@ class Announcer:
         self._causes: dict[str, set[str]] = {}
         self._calm: dict[str, int] = {}
 
-    def __call__(self, statuses: Iterable[Status]) -> Iterator[Status]:
+    def __call__(self, statuses: Sequence[Status]) -> Iterator[Status]:
         """Give it all statuses, about once a second. Out come new faults, and the status of each recovered part."""
-        for status in statuses:
+        given = {status.part for status in statuses}
+        gone = [Status(part, OK, "no fault") for part in self._causes if part not in given]
+        for status in (*statuses, *gone):
             causes = self._causes.setdefault(status.part, set())
             self._calm[status.part] = self._calm.get(status.part, 0) + 1 if status.level == OK else 0
             cause = re.sub(r"(?<![\w/])-?\d[\d.,x]*", "", status.message)

@@ -16,7 +16,7 @@ SMOOTHING_S = 0.5
 _PERCENTILES = (0.5, 99.9)  # people are rare and hot, so the top is clipped less
 _BORDER_PX = 2  # where cameras put lines of telemetry
 _LEAST_SPAN_COUNTS = 64.0
-_LEAST_SPAN_DEGREES = 2.0
+_LEAST_SPAN_DEGREES, _MOST_SPAN_DEGREES = 2.0, 100.0
 
 
 def find_window(image: Image, sensor: str) -> Window:
@@ -43,6 +43,15 @@ def find_window(image: Image, sensor: str) -> Window:
         least = 0.01 if sample.min() >= 0 and peak <= 1 else _LEAST_SPAN_DEGREES
     margin = max(0.0, least - (high - low)) / 2
     return low - margin, high + margin
+
+
+def looks_radiometric(image: Image) -> bool:
+    """Deep, grey, and either in a narrow band far from zero or in degrees."""
+    if image.dtype == np.uint8 or image.ndim == 3:
+        return False
+    low, high = find_window(image, "thermal")
+    is_degrees = image.dtype.kind == "f" and _LEAST_SPAN_DEGREES <= high - low < _MOST_SPAN_DEGREES
+    return is_degrees or low > 0.5 * high
 
 
 def smooth_window(previous: Window, current: Window, elapsed_s: float) -> Window:

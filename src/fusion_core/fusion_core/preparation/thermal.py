@@ -9,6 +9,7 @@ from fusion_core.alignment.file import Alignment
 from fusion_core.alignment.online import OnlineAligner
 from fusion_core.errors import FusionError
 from fusion_core.frames import FrameSet
+from fusion_core.images.levels import looks_radiometric
 from fusion_core.images.palettes import is_coloured
 from fusion_core.preparation.base import Preparer
 from fusion_core.rig_settings import RigSettings
@@ -40,8 +41,7 @@ class ThermalPreparer(Preparer):
         if len(recorded.frames) < 2:
             return ""
         visible, thermal = (self._clean(sensor, recorded.frames[sensor]).image for sensor in ("visible", "thermal"))
-        sample = visible[::16, ::16]
-        is_narrow = visible.dtype != np.uint8 and bool(np.nanmin(sample) > 0.5 * np.nanmax(sample))
+        is_narrow = looks_radiometric(visible)
         if not is_coloured(visible) and (is_coloured(thermal) or (is_narrow and thermal.dtype == np.uint8)):
             return "the sensors look swapped: visible's frames look thermal and thermal's do not. Exchange their topics"
         return ""

@@ -53,8 +53,12 @@ def _index(paths: Iterable[Path], suffixes: Collection[str] = IMAGE_SUFFIXES) ->
 
 def lens_files(folder: Path, sensor: str) -> list[Path]:
     """DJI's, whose names say which lens took them."""
-    lenses = {path: _DJI_LENS.match(path.stem.casefold()) for path in visible_entries(folder)}
-    return [path for path, lens in lenses.items() if lens and _DJI_SENSORS[lens[2]] == sensor]
+    return [path for path in visible_entries(folder) if dji_sensor(path) == sensor]
+
+
+def dji_sensor(path: Path) -> str | None:
+    lens = _DJI_LENS.match(path.stem.casefold())
+    return _DJI_SENSORS[lens[2]] if lens else None
 
 
 def _angle_scenes(folder: Path) -> dict[str, dict[str, Path]]:

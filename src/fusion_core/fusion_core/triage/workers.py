@@ -13,9 +13,11 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
 from fusion_core.errors import FusionError
 from fusion_core.images.codecs import read_image
-from fusion_core.images.levels import to_picture
+from fusion_core.images.levels import looks_radiometric, to_picture
+from fusion_core.images.types import Image
 from fusion_core.models.catalogue import find_model
 from fusion_core.models.model import Device, Model
+from fusion_core.sources.listing import dji_sensor
 from fusion_core.stages.degradation import DegradationSettings, DegradationStage
 from fusion_core.triage.table import UNREADABLE, Row
 
@@ -29,11 +31,18 @@ def open_classifier(model: str, device: Device) -> DegradationStage:
     return DegradationStage(opened, opened.metadata.sensors, DegradationSettings())
 
 
+def _read_photograph(path: Path) -> Image:
+    image = read_image(path)
+    if dji_sensor(path) == "thermal" or looks_radiometric(image):
+        raise FusionError("it looks thermal, and the classes are for visible light")
+    return to_picture(image, "visible")
+
+
 def _classify(paths: list[Path], model: str, device: Device) -> list[Row]:
     stage, rows = open_classifier(model, device), []
     for path in paths:
         try:
-            picture = to_picture(read_image(path), "visible")
+            picture = _read_photograph(path)
         except FusionError as error:
             rows.append(Row(path, f"{UNREADABLE}: {' '.join(str(error).removeprefix(f'{path}: ').split())}"))
         else:
