@@ -38,3 +38,4 @@ class NewestWins(Generic[T]):
                     return
                 item = self._waiting.pop()
             self._work(item)
+            del item  # or a finished frame would stay in memory beside the next

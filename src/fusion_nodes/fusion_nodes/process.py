@@ -1,7 +1,9 @@
 """Running nodes as a process that starts with a clear error or ends cleanly."""
 
 import argparse
+import ctypes
 import os
+import platform
 import signal
 import sys
 import threading
@@ -16,6 +18,8 @@ from rclpy.utilities import remove_ros_args
 
 from fusion_core.errors import FusionError
 from fusion_nodes.environment import BAD_SETUP_EXIT_CODE, large_frame_environment
+
+_M_ARENA_MAX = -8
 
 
 def _end_with(error: Exception) -> NoReturn:
@@ -45,6 +49,8 @@ def _spin_one(node: Any, stop: threading.Event) -> None:
 def spin(build: Callable[[], Iterator[Any]]) -> None:
     """`build` yields nodes that have `start()` and `finished`. They run until a signal, or until one finishes."""
     os.environ.update(large_frame_environment())
+    if platform.libc_ver()[0] == "glibc":  # with a heap for each thread, each would keep its own peak of large frames
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())

@@ -29,7 +29,7 @@ class Warp:
         tables = _tables(self)
         if tables.shrink > 1.3:
             picture = cv2.GaussianBlur(picture, (0, 0), 0.4 * tables.shrink)
-        return cv2.remap(picture, tables.x, tables.y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.remap(picture, tables.sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
     @property
     def coverage(self) -> Image:
@@ -44,8 +44,8 @@ class Warp:
 
 @dataclass(frozen=True)
 class _Tables:
-    x: Array
-    y: Array
+    sources: Array
+    """For each target pixel, its x and y in the source."""
     coverage: Array
     covered: tuple[slice, slice]
     shrink: float
@@ -68,19 +68,25 @@ def _tables(warp: Warp) -> _Tables:
         points = _distort_within_view(warp.source_camera, points)
     grid = points.reshape(len(rows), len(columns), 2).astype(np.float32)
     dense = cv2.resize(grid, None, fx=_GRID_STEP, fy=_GRID_STEP)[_GRID_STEP:, _GRID_STEP:][:height, :width]
-    x, y = cv2.split(dense)
 
-    last_x, last_y = (side - 1 for side in warp.source_size)
-    depth = np.minimum(np.minimum(x, last_x - x), np.minimum(y, last_y - y))
-    coverage = np.ones_like(depth)
-    if (outside := depth < -1).any():  # fade only towards edges that show in the target
+    inside = cv2.inRange(dense, (-1, -1), warp.source_size)
+    if inside.all():  # fade only towards edges that show in the target
+        coverage = np.ones(inside.shape, np.float32)
+    else:
         zoom = np.sqrt(abs(np.linalg.det(homography[:2, :2] / homography[2, 2])))
-        distance = cv2.distanceTransform((~outside).astype(np.uint8), cv2.DIST_L2, 5)
-        ramp = np.clip(distance / max(_FEATHER * min(warp.source_size) * zoom, 1), 0, 1).astype(np.float32)
-        coverage = ramp * ramp * (3 - 2 * ramp)
-    left, top, across, down = cv2.boundingRect((~outside).astype(np.uint8))
+        coverage = _feathered(inside, max(_FEATHER * min(warp.source_size) * zoom, 1))
+    left, top, across, down = cv2.boundingRect(inside)
     shrink = float(np.median(np.hypot(*np.diff(grid, axis=1).T))) / _GRID_STEP
-    return _Tables(x, y, coverage, (slice(top, top + down), slice(left, left + across)), min(shrink, 16))
+    return _Tables(dense, coverage, (slice(top, top + down), slice(left, left + across)), min(shrink, 16))
+
+
+def _feathered(inside: Image, width_px: float) -> Array:
+    """A smooth step from the mask's edge inwards. In place, because the rig's peak of memory is here."""
+    ramp: Array = cv2.distanceTransform(inside, cv2.DIST_L2, 5)
+    for row in ramp:
+        np.minimum(row / width_px, 1, out=row)
+        row *= row * (3 - 2 * row)
+    return ramp
 
 
 def _distort_within_view(camera: Camera, points: Array) -> Array:

@@ -73,6 +73,7 @@ def _open_session(path: Path, asked: Device, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
+    options.enable_mem_pattern = False  # it takes a second block for what the first run has already allocated
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle stages must not hold a core
     chain = [device, *["cuda"] * (device == "tensorrt"), *["cpu"] * (device != "cpu")]
     try:
