@@ -4,6 +4,7 @@ from fusion_core.cli.common import make_app, run_app
 from fusion_training.cli.average import average
 from fusion_training.cli.check import check
 from fusion_training.cli.compare_sonar import compare_sonar
+from fusion_training.cli.compose import compose
 from fusion_training.cli.convert import convert
 from fusion_training.cli.degrade import degrade
 from fusion_training.cli.download import download
@@ -23,7 +24,7 @@ from fusion_training.cli.train import train
 app = make_app(
     "Data, training, evaluation and export for the rigs' models.",
     [
-        *(download, extract, label, check, degrade, simulate_polarization, synthesize_sonar),
+        *(download, extract, label, check, compose, degrade, simulate_polarization, synthesize_sonar),
         *(train, export, quantize, average, convert),
         *(evaluate, score, score_alignment, score_degradation, score_illumination, compare_sonar),
     ],

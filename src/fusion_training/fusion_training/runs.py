@@ -111,7 +111,7 @@ def export_run(folder: Path, path: Path, overrides: Mapping[str, Any] | None = N
     # Folder names are kept and their parents are not, so that a model does not give away where it was trained.
     recipe = task.recipe.model_dump(mode="json")
     for source in recipe["sources"]:
-        source |= {key: Path(source[key]).name for key in ("path", "outlines_from") if source.get(key)}
+        source["path"] = Path(source["path"]).name
     recipe |= {
         key: Path(recipe[key]).name for key in ("start_from", "second_backbone_from", "illumination") if recipe.get(key)
     }

@@ -66,6 +66,11 @@ def test_the_underwater_detectors_score(command, data, name, sensor, least):
     assert json.loads(command(main, "evaluate", data / name / "val", "--json")[1])[sensor]["mAP50"] >= least
 
 
+def test_ce_fusion_holds_up_when_the_camera_is_blurred_and_dark(command, data):
+    scores = json.loads(command(main, "compare-sonar", data / "deepfish/val", "--json")[1])["CE-Fusion"]
+    assert min(scores["clean mAP50"], scores["stability mAP50"]) >= 0.45
+
+
 def test_degradation_on_real_images_from_any_camera_at_any_resolution(command, data):
     others = [f"--other={data / folder}" for folder in ("uav_unaligned/val", "video/val/0111_1716", "roadscene/val")]
     tables = json.loads(command(main, "score-degradation", *others, "--invariance", "--json")[1])

@@ -4,10 +4,13 @@ import torch
 
 from fusion_core.detections import Detections
 from fusion_core.images.codecs import read_image, write_image
+from fusion_core.labels import write_labels
 from fusion_core.simulation import harbour
 from fusion_training import runs
 from fusion_training.__main__ import main
 from fusion_training.checkpoint import FILE_NAME, Checkpoint
+from fusion_training.data.classes import read_classes
+from fusion_training.data.layout import list_labelled
 from fusion_training.export import export
 from fusion_training.underwater.comparison import late_fusion
 from fusion_training.underwater.synthesis import sonar_tones
@@ -20,6 +23,38 @@ def pairs(command, tmp_path):
     (tmp_path / "in/train/labels/a.txt").write_text("0 0.4 0.5 0.22 0.2")
     assert command(main, "synthesize-sonar", tmp_path / "in", "--out", tmp_path / "pairs")[0] == 0
     return tmp_path / "pairs"
+
+
+def test_composed_scenes_put_boxed_objects_on_a_backdrop(command, tmp_path):
+    frame = np.full((320, 640, 3), 90, np.uint8)
+    frame[128:192, 288:352] = 250
+    write_image(tmp_path / "fish/train/optical/a.png", frame)
+    write_labels(tmp_path / "fish/train", "a", np.array([[0, 288, 128, 352, 192]]), (640, 320))
+    write_image(tmp_path / "walls/train/visible/a.png", np.full((320, 640, 3), (40, 0, 0), np.uint8))
+    changes = [f"sources.0.path={tmp_path}/fish", f"sources.1.path={tmp_path}/walls", "sources.1.weight=1e9"]
+    options = [f"--set={change}" for change in (*changes, "augmentation={paste: 1}")]
+    assert command(main, "compose", "fish_scenes", "--out", tmp_path / "set", "--frames", 5, *options)[0] == 0
+    examples = list_labelled(tmp_path / "set/train", ["optical"], read_classes(tmp_path / "set"))
+    assert len(examples) == 5
+    for example in examples:
+        picture, corners = example.pictures()["optical"], (example.boxes[:, 1:] * (640, 320, 640, 320)).astype(int)
+        assert len(corners) > 0
+        assert picture[..., 2].mean() < 45  # the backdrop has no red
+        for left, top, right, bottom in corners:
+            assert picture[top + 3 : bottom - 3, left + 3 : right - 3, 2].min() > 80
+
+
+@pytest.mark.parametrize(
+    ("recipe", "change", "message"),
+    [
+        ("fusion_fast", "seed=0", "not a detector's recipe"),
+        ("fish_scenes", "sources.0.backdrop=true", "first source is labelled"),
+        ("fish_scenes", "sensors=[sonar]", "one colour camera"),
+    ],
+)
+def test_what_cannot_be_composed_is_refused(command, tmp_path, recipe, change, message):
+    code, _, error = command(main, "compose", recipe, "--out", tmp_path / "set", "--set", change)
+    assert (code > 0, message in " ".join(error.split()), (tmp_path / "set").exists()) == (True, True, False)
 
 
 def test_tones_are_levelled_and_inverted():

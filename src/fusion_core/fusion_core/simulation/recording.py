@@ -6,10 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from fusion_core.files import write_atomically
 from fusion_core.images.codecs import write_image
 from fusion_core.images.levels import luminance
 from fusion_core.images.types import Image, Size
+from fusion_core.labels import write_labels
 from fusion_core.polarization.mosaic import split
 from fusion_core.polarization.settings import SONY_LAYOUT
 from fusion_core.rig_settings import RigSettings, load_rig
@@ -68,12 +68,7 @@ def write_street(folder: Path, count: int, seed: int = 0, polarized: bool = Fals
             write_image(folder / "mosaic" / f"{number:05d}.png", street_mosaic(shot, seed + number))
         for sensor in () if polarized else ("visible", "thermal"):
             write_image(folder / sensor / f"{number:05d}.jpg", getattr(shot, sensor))
-        corners = shot.boxes[:, 1:].reshape(-1, 2, 2) / (WIDTH, HEIGHT)
-        lines = (
-            f"{int(index)} " + " ".join(f"{value:.5f}" for value in (*(low + high) / 2, *(high - low))) + "\n"
-            for index, (low, high) in zip(shot.boxes[:, 0], corners, strict=True)
-        )
-        write_atomically(folder / "labels" / f"{number:05d}.txt", "".join(lines).encode())
+        write_labels(folder, f"{number:05d}", shot.boxes, (WIDTH, HEIGHT))
 
 
 def harbour_rig() -> RigSettings:

@@ -11,6 +11,7 @@ from fusion_core.errors import FusionError
 from fusion_core.files import write_atomically
 from fusion_core.images.codecs import read_image
 from fusion_core.images.levels import to_picture
+from fusion_core.labels import write_labels
 from fusion_core.sources.listing import index_files
 from fusion_training.data.layout import locate
 
@@ -35,7 +36,6 @@ def label(
             rows = teacher(to_picture(read_image(path), "visible"))
             name = f"{number}_{path.stem}" if len(folders) > 1 else path.stem
             shutil.copyfile(path, out / "visible" / f"{name}{path.suffix}")
-            lines = (f"{index:.0f} {' '.join(f'{value:.5f}' for value in box)}\n" for index, *box in rows)
-            write_atomically(out / "labels" / f"{name}.txt", "".join(lines).encode())
+            write_labels(out, name, rows)
             count += len(rows)
     output.print(f"Wrote {len(paths)} pictures with {count} model-labelled boxes to {out}")

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fusion_core.images.codecs import compress, decompress
-from fusion_core.images.types import Array, Image, Size
+from fusion_core.images.types import Array, Image, Size, size_of
 
 _UNIT = np.linspace(0, 1, 256)
 
@@ -59,3 +59,10 @@ def smooth_noise(rng: Generator, size: Size, cells: int) -> Array:
 
 def recompress(picture: Image, quality: int) -> Image:
     return decompress(compress(picture, ".jpg", quality))
+
+
+def veil(picture: Image, colour: Array, transmission: Array) -> Image:
+    """Scattered light of one colour takes the place of what is not transmitted."""
+    scattered = cv2.add(np.zeros_like(picture), (*colour[:3].tolist(), 0))
+    share = cv2.resize(transmission.astype(np.float32), size_of(picture))
+    return cv2.blendLinear(picture, scattered, share, 1 - share)

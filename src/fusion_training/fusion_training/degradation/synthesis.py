@@ -26,12 +26,6 @@ def _tint(rng: Generator, level: float, spread: float) -> Array:
     return np.asarray(level * (1 + np.array([-warmth, rng.normal(0, spread / 3), warmth]))).clip(0, 255)
 
 
-def _veil(picture: Image, colour: Array, transmission: Array) -> Image:
-    veil = cv2.add(np.zeros_like(picture), (*colour.tolist(), 0))
-    share = cv2.resize(transmission.astype(np.float32), size_of(picture))
-    return cv2.blendLinear(picture, veil, share, 1 - share)
-
-
 def haze(rng: Generator, picture: Image, strength: float) -> Image:
     """Koschmieder's model, over a guessed depth: ground that recedes to a horizon, or uneven fog seen from above."""
     size = (80, 60)
@@ -41,7 +35,7 @@ def haze(rng: Generator, picture: Image, strength: float) -> Image:
     )
     depth = depth * np.exp(0.3 * cameras.smooth_noise(rng, size, 4))
     transmission = np.exp(-depth * _between(1.5, 4, strength))
-    return _veil(picture, _tint(rng, rng.uniform(120, 235), 0.04), transmission)
+    return cameras.veil(picture, _tint(rng, rng.uniform(120, 235), 0.04), transmission)
 
 
 def rain_streaks(rng: Generator, picture: Image, strength: float) -> Image:
@@ -130,7 +124,7 @@ def low_light(rng: Generator, picture: Image, strength: float) -> Image:
         lit = (field > np.quantile(field, rng.uniform(0.68, 0.9))).astype(np.float32)
         light = np.maximum(0.7 * light, cv2.GaussianBlur(lit, (0, 0), rng.uniform(0.4, 2)))
     toned = cv2.LUT(picture, cameras.exposure(rng, 1, rng.uniform(1, 1.4), 3))
-    return cameras.add_noise(rng, _veil(toned, np.zeros(3), light.clip(0, 1)), cameras.log_uniform(rng, 0.5, 6))
+    return cameras.add_noise(rng, cameras.veil(toned, np.zeros(3), light.clip(0, 1)), cameras.log_uniform(rng, 0.5, 6))
 
 
 def blur(rng: Generator, picture: Image, strength: float) -> Image:

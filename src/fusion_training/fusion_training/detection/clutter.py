@@ -52,8 +52,7 @@ def camouflage(rng: Generator, patch: Image, alpha: Array, target: Image) -> Ima
 def murk(rng: Generator, picture: Image) -> Image:
     """Parts of the picture sink towards one dark colour."""
     share = 1 - np.clip(rng.uniform(0.2, 0.55) + 0.3 * cameras.smooth_noise(rng, size_of(picture), 3), 0, 0.75)
-    colour = np.multiply(cv2.mean(picture), rng.uniform(0.1, 1))
-    return cv2.blendLinear(picture, cv2.add(np.zeros_like(picture), tuple(colour.tolist())), share, 1 - share)
+    return cameras.veil(picture, np.multiply(cv2.mean(picture), rng.uniform(0.1, 1)), share)
 
 
 def occlude(rng: Generator, picture: Image, boxes: Array) -> None:

@@ -1,11 +1,10 @@
 """The settings of a detector's training run."""
 
-from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat
+from pydantic import Field, NonNegativeInt, PositiveFloat, model_validator
 
-from fusion_core.sensors import PictureName
+from fusion_core.sensors import SENSORS, PictureName
 from fusion_core.settings import Settings
 from fusion_training.recipe import Chance, Recipe, Side, Source
 
@@ -17,8 +16,8 @@ class LabelledSource(Source):
     """Seen from above, so that crops may be turned upside down."""
     zoom: tuple[PositiveFloat, PositiveFloat] = (0.6, 1.6)
     """Range of scales, where 1 is the scale that the model runs at."""
-    outlines_from: Path | None = None
-    """For `cut_out` on a synthetic set: the set of clear pictures that it was made from."""
+    backdrop: bool = False
+    """Unlabelled `visible` pictures that hold none of the classes. The first source's objects are pasted on them."""
 
 
 class Augmentation(Settings):
@@ -72,3 +71,10 @@ class DetectorRecipe(Recipe):
     min_score: Chance = 0.35
     """The model's default threshold."""
     augmentation: Augmentation = Augmentation()
+
+    @model_validator(mode="after")
+    def _check_backdrops(self) -> "DetectorRecipe":
+        is_colour = [SENSORS[sensor].channels for sensor in self.sensors] == [3]
+        if any(source.backdrop for source in self.sources) and (self.sources[0].backdrop or not is_colour):
+            raise ValueError("a backdrop needs a detector of one colour camera, whose first source is labelled")
+        return self

@@ -12,7 +12,7 @@ from fusion_core.images.types import Array, Image, size_of
 from fusion_core.models.standardize import standardizing_table, write_planes
 from fusion_core.sensors import SENSORS
 from fusion_training.data import cameras
-from fusion_training.data.layout import Example, list_examples, list_labelled, locate, recorded_sensors
+from fusion_training.data.layout import Example, list_examples, list_labelled, locate
 from fusion_training.data.samples import Samples
 from fusion_training.detection import clutter
 from fusion_training.detection.recipe import DetectorRecipe, LabelledSource
@@ -39,7 +39,12 @@ class _Pool:
 
     def __init__(self, source: LabelledSource, recipe: DetectorRecipe) -> None:
         self.source = source
-        self.examples = list_labelled(locate(source.path) / "train", recipe.sensors, recipe.labels)
+        split = locate(source.path) / "train"
+        if source.backdrop:
+            empty, scenes = np.zeros((0, 5), np.float32), list_examples(split, ["visible"])
+            self.examples = [Example(e.name, {recipe.sensors[0]: e.files["visible"]}, empty) for e in scenes]
+        else:
+            self.examples = list_labelled(split, recipe.sensors, recipe.labels)
         self.objects = [(e, box) for e in self.examples if e.boxes is not None for box in e.boxes]
         self.outlined: list[tuple[Example, Array, Array]] = []
         classes = np.array([box[0] for _, box in self.objects], int)
@@ -57,24 +62,21 @@ class DetectorSamples(Samples):
         self._pools = [_Pool(source, recipe) for source in recipe.sources]
         weights = np.array([source.weight for source in recipe.sources])
         self._shares = weights / weights.sum()
-        for pool in self._pools if self._chances.cut_out else ():
-            clear = {example.name: example for example in pool.examples}
-            if origin := pool.source.outlines_from:
-                split = locate(origin) / "train"
-                clear |= {example.name: example for example in list_examples(split, recorded_sensors(split))}
-            pictures = [next(iter(clear[example.name].pictures().values())) for example in pool.examples]
+        for pool in (pool for pool in self._pools if self._chances.cut_out and pool.objects):
+            pictures = [next(iter(self.pictures(example).values())) for example in pool.examples]
             boxes = [cast(Array, example.boxes) for example in pool.examples]
             pool.outlined = [(pool.examples[f], boxes[f][n], mask) for f, n, mask in clutter.outlines(pictures, boxes)]
 
-    def draw(self, rng: Generator) -> tuple[Array, Array]:
-        """Standardized planes, and boxes as in `Crop`."""
+    def scene(self, rng: Generator) -> Crop:
+        """What stands before the sensors, without their own faults."""
         pool = self._pools[rng.choice(len(self._pools), p=self._shares)]
         crop = self._crop(rng, pool)
         if self._chances.mosaic and rng.random() < self._chances.mosaic:
             _mosaic(crop, [self._crop(rng, pool) for _ in range(3)], rng.uniform(0.3, 0.7, 2) * self._recipe.crop)
-        if pool.objects and rng.random() < self._chances.paste:
-            for _ in range(rng.integers(1, 7 if pool.outlined else 4)):
-                self._paste(rng, pool, crop)
+        donor = self._pools[0] if pool.source.backdrop else pool
+        if donor.objects and rng.random() < self._chances.paste:
+            for _ in range(rng.integers(1, 7 if donor.outlined else 4)):
+                self._paste(rng, donor, crop)
         if self._chances.mix and rng.random() < self._chances.mix:
             _mix(crop, self._crop(rng, pool), rng.uniform(0.4, 0.6))
         first = next(iter(crop.pictures))
@@ -82,8 +84,12 @@ class DetectorSamples(Samples):
             crop.pictures[first] = clutter.murk(rng, crop.pictures[first])
         if self._chances.occlude and rng.random() < self._chances.occlude:
             clutter.occlude(rng, crop.pictures[first], crop.boxes)
-        self._vary_sensors(rng, crop)
+        return crop
 
+    def draw(self, rng: Generator) -> tuple[Array, Array]:
+        """Standardized planes, and boxes as in `Crop`."""
+        crop = self.scene(rng)
+        self._vary_sensors(rng, crop)
         width, height = self._recipe.crop
         stack = []
         for sensor in self._recipe.sensors:

@@ -33,7 +33,7 @@ class Teacher:
 
     @torch.no_grad()
     def __call__(self, picture: Image) -> Array:
-        """Rows as YOLO has them: class, then centre and size as shares of the BGR picture."""
+        """Rows of class, left, top, right and bottom, as shares of the BGR picture."""
         planes = (cv2.resize(picture, scaled_size(picture, _LONG_SIDE))[..., ::-1] / 255 - _MEAN) / _SPREAD
         found = self._network(torch.from_numpy(planes).float()[None].permute(0, 3, 1, 2).to(self._device))
         scores, classes = (found.logits[0].softmax(1).cpu() @ self._membership).max(1)
@@ -41,5 +41,4 @@ class Teacher:
         corners = torch.cat([centres - sizes / 2, centres + sizes / 2], 1).clamp(0, 1)
         kept = batched_nms(corners, scores, classes, _SAME_OBJECT_IOU)
         kept = kept[scores[kept] >= self._min_score]
-        low, high = corners[kept].split(2, 1)
-        return np.column_stack([classes[kept], (low + high) / 2, high - low])
+        return np.column_stack([classes[kept], corners[kept]])

@@ -3,9 +3,11 @@ task: detector
 architecture: yolov7
 labels: [fish]
 sources:
-  - path: deepfish_pairs  # fusion-train synthesize-sonar deepfish --out deepfish_pairs
+  - path: deepfish_pairs  # docs/underwater.md makes it
     zoom: [0.7, 1.5]
-    credit: DeepFish (Saleh et al. 2020; CC BY 4.0) with synthetic sonar
+    credit: >-
+      DeepFish (Saleh et al. 2020; CC BY 4.0) and BSDS500 (Arbeláez et al. 2011; non-commercial research and
+      education), with synthetic sonar
 sensors: [optical, sonar]
 start_from: runs/optical/model.onnx
 second_backbone_from: runs/sonar/model.onnx
@@ -13,7 +15,7 @@ fusion_warmup_steps: 220
 scale: 1.0
 input_side: 640
 crop: [640, 384]
-augmentation: {mosaic: 1.0, drop_sensor: 0.0, misalign: 0.0, thermal_gain: 0.0}
+augmentation: {mosaic: 1.0, paste: 0.0, drop_sensor: 0.0, misalign: 0.0, thermal_gain: 0.0}
 schedule:
   steps: 2200
   batch: 16
