@@ -12,6 +12,7 @@ from fusion_core.benchmark import peers
 from fusion_core.frames import Frame, FrameSet
 from fusion_core.images.types import Array, Image, Size
 from fusion_core.models.model import Model
+from fusion_core.preparation import make_preparer
 from fusion_core.rig import Rig
 from fusion_core.rig_settings import RigSettings
 from fusion_core.simulation.recording import HARBOUR_GEOMETRY, simulated_frames
@@ -55,20 +56,20 @@ def benchmark(rigs: Sequence[RigSettings], size: Size | None = None) -> dict[str
 def _jobs(rig: Rig, example: Images, prefix: str) -> dict[str, Job]:
     parts = Rig(rig.settings)
 
-    def prepared(images: Images) -> Any:
-        return parts.preparer(FrameSet({sensor: Frame(image) for sensor, image in images.items()}))
+    def from_arrays(run: Callable[[Any], object]) -> Job:
+        prepare = make_preparer(rig.settings)  # a shared one would see each frame again, as if the cameras had frozen
+        return lambda images: run(prepare(FrameSet({sensor: Frame(image) for sensor, image in images.items()})))
 
-    def stokes(images: Images) -> object:
-        frames = prepared(images)
+    def stokes(frames: Any) -> object:
         return [frames.values(quantity) for quantity in frames.quantities]
 
     jobs: dict[str, Job] = {f"{rig.settings.family}_rig": lambda images: rig(**images)}
     if rig.settings.family == "polarization":
-        jobs["stokes"] = stokes
+        jobs["stokes"] = from_arrays(stokes)
     for name in rig.settings.stages:
         stage = parts.stages[name]
-        jobs[f"{prefix}{name}_stage"] = partial(lambda run, images: run(prepared(images)), stage)
-        stage(prepared(example))
+        jobs[f"{prefix}{name}_stage"] = from_arrays(stage)
+        from_arrays(stage)(example)
         for model, part in zip(stage.models, (name, "sonar"), strict=False):
             jobs[f"{prefix}{part}_network"] = partial(_run_network, model, _noise(model.last_shape))
     return jobs

@@ -22,6 +22,9 @@ _PROVIDERS = {
     "tensorrt": "TensorrtExecutionProvider",
     "openvino": "OpenVINOExecutionProvider",
 }
+_GIVE_BACK = onnxruntime.RunOptions()
+"""For a shape's first run. Later runs use one planned block, and would leave the first one's memory lying idle."""
+_GIVE_BACK.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
 
 
 class Model:
@@ -36,6 +39,7 @@ class Model:
             raise FusionError(f"{path} is a {self.metadata.task} model, but this stage needs a {task} model")
         self.last_shape: tuple[int, ...] = ()
         """Of the latest input, for the benchmark."""
+        self._shapes: set[tuple[int, ...]] = set()
         self._input = self._session.get_inputs()[0]
         if len(self._input.shape) != 4:
             raise FusionError(f"{path} does not take an image: its input has shape {self._input.shape}")
@@ -48,10 +52,12 @@ class Model:
 
     def __call__(self, planes: Array) -> Array:
         """One image as (channel, row, column) in, the first output for it out."""
+        options = None if planes.shape in self._shapes else _GIVE_BACK
+        self._shapes.add(planes.shape)
         self.last_shape = planes.shape
         batch = planes[None].astype("float16") if self._input.type == "tensor(float16)" else planes[None]
         try:
-            output: Array = self._session.run(None, {self._input.name: batch})[0]
+            output: Array = self._session.run(None, {self._input.name: batch}, options)[0]
         except Exception as error:  # ONNX Runtime's exceptions share no base class
             raise FusionError(f"{self.path} failed on an input of shape {batch.shape}: {error}") from None
         return output[0].astype("float32", copy=False)
@@ -73,7 +79,6 @@ def _open_session(path: Path, asked: Device, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    options.enable_mem_pattern = False  # it takes a second block for what the first run has already allocated
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle stages must not hold a core
     chain = [device, *["cuda"] * (device == "tensorrt"), *["cpu"] * (device != "cpu")]
     try:

@@ -41,30 +41,33 @@ class FreezeWatch:
 
     def _is_frozen(self, sensor: str, frames: FrameSet) -> bool:
         frame, kind, hold = frames.frames[sensor], SENSORS[sensor], self._holds.get(sensor)
-        sample = _sample(frame, 2)
-        content = sample.tobytes()
+        rows = _rows(frame, _THUMBNAIL[1])
+        content = rows.tobytes()
         if hold is None or (content, frames.sequence) != (hold.content, hold.sequence):
             self._holds[sensor] = _Hold(content, frames.sequence, frame.stamp_ns)
             return False
         hold.held_s += seconds_between(hold.last_ns, frame.stamp_ns)
         hold.last_ns = frame.stamp_ns
-        if not kind.radiometric and (sample == sample[0, 0]).all():  # darkness and glare have no noise either
+        if not kind.radiometric and (rows == rows[0, 0]).all():  # darkness and glare have no noise either
             return False
         for name, other in frames.frames.items():
             if name != sensor and name not in hold.others:
-                hold.others[name] = _sample(other, 4).copy()
+                hold.others[name] = _sample(other).copy()
             elif name != sensor and hold.held_s > _LONGEST_HOLD_S and not hold.frozen:
-                before, now = (_thumbnail(s, name, other.window) for s in (hold.others[name], _sample(other, 4)))
+                before, now = (_thumbnail(s, name, other.window) for s in (hold.others[name], _sample(other)))
                 moved = np.mean(cv2.absdiff(before, now) > _MOVED_LEVELS)
                 hold.frozen = bool(moved > _BROAD_MOVEMENT * (kind.channels == 3))
         return hold.frozen or (not hold.others and hold.held_s > _LONGEST_LONE_HOLD_S)
 
 
-def _sample(frame: Frame, density: int) -> Image:
+def _rows(frame: Frame, count: int) -> Image:
     """From inside the lines of telemetry, which go on changing. Odd steps reach every pixel of a mosaic's cell."""
     rim = _TELEMETRY_PX * (min(frame.size) > 4 * _TELEMETRY_PX)
-    across, down = (side // (density * count) | 1 for side, count in zip(frame.size, _THUMBNAIL, strict=True))
-    return frame.image[rim : -rim or None : down, rim : -rim or None : across]
+    return frame.image[rim : -rim or None : frame.size[1] // count | 1, rim : -rim or None]
+
+
+def _sample(frame: Frame) -> Image:
+    return _rows(frame, 4 * _THUMBNAIL[1])[:, :: frame.size[0] // (4 * _THUMBNAIL[0]) | 1]
 
 
 def _thumbnail(sample: Image, sensor: str, window: Window | None) -> Image:
