@@ -19,7 +19,14 @@ from rclpy.utilities import remove_ros_args
 from fusion_core.errors import FusionError
 from fusion_nodes.environment import BAD_SETUP_EXIT_CODE, large_frame_environment
 
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+
+
+def _share_one_heap() -> None:
+    """With a heap each, threads keep their own peaks. The one heap is not trimmed between frames, which stalls them."""
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 32 << 20), (_M_TRIM_THRESHOLD, 256 << 20)):
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def _end_with(error: Exception) -> NoReturn:
@@ -49,8 +56,7 @@ def _spin_one(node: Any, stop: threading.Event) -> None:
 def spin(build: Callable[[], Iterator[Any]]) -> None:
     """`build` yields nodes that have `start()` and `finished`. They run until a signal, or until one finishes."""
     os.environ.update(large_frame_environment())
-    if platform.libc_ver()[0] == "glibc":  # with a heap for each thread, each would keep its own peak of large frames
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    _share_one_heap()
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())

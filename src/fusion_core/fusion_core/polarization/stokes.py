@@ -83,6 +83,7 @@ class Stokes:
             planes[angle] = planes[(angle + 45) % 180] + planes[(angle + 135) % 180] - planes[(angle + 90) % 180]
         s1, s2 = planes[0] - planes[90], planes[45] - planes[135]
         upright, diagonal = np.add(planes[0], planes[90], planes[0]), np.add(planes[45], planes[135], planes[45])
+        del planes
         noise = _noise(upright, diagonal)
         total = cv2.addWeighted(upright, 0.5, diagonal, 0.5, 0, dst=upright)
         if self._layout:
