@@ -26,6 +26,11 @@ class Source(Settings):
     def description(self) -> str:
         return self.credit or self.path.name
 
+    @property
+    def is_checkable(self) -> bool:
+        """Whether it is laid out as `fusion-train check` expects of the recipe's data."""
+        return not self.held_out
+
 
 class Schedule(Settings):
     steps: PositiveInt

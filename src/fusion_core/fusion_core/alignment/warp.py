@@ -81,7 +81,7 @@ def _tables(warp: Warp) -> _Tables:
 
 
 def _feathered(inside: Image, width_px: float) -> Array:
-    """A smooth step from the mask's edge inwards. In place, because the rig's peak of memory is here."""
+    """A smooth step from the mask's edge inwards. Row by row, so that it takes no second frame of memory."""
     ramp: Array = cv2.distanceTransform(inside, cv2.DIST_L2, 5)
     for row in ramp:
         np.minimum(row / width_px, 1, out=row)

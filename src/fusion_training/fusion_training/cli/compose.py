@@ -8,9 +8,9 @@ from typer import Argument, Option
 
 from fusion_core.cli.common import Assignments, output, parse_assignments, progress, refuse_existing
 from fusion_core.errors import FusionError
-from fusion_core.files import write_atomically
 from fusion_core.images.codecs import write_image
 from fusion_core.labels import write_labels
+from fusion_training.data.classes import write_classes
 
 
 def compose(
@@ -28,7 +28,7 @@ def compose(
     if not isinstance(task, DetectorTask):
         raise FusionError(f"'{recipe}' is not a detector's recipe: its task is {task.recipe.task}")
     samples = task.samples()
-    write_atomically(out / "classes.txt", "\n".join(task.recipe.labels).encode())
+    write_classes(out, task.recipe.labels)
     with progress() as bar:
         for number in bar.track(range(frames), description="Composing"):
             scene, name = samples.scene(np.random.default_rng([task.recipe.seed, number])), f"{number:06d}"

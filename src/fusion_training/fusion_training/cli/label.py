@@ -8,11 +8,11 @@ from typer import Argument, Option
 
 from fusion_core.cli.common import output, progress, refuse_existing
 from fusion_core.errors import FusionError
-from fusion_core.files import write_atomically
 from fusion_core.images.codecs import read_image
 from fusion_core.images.levels import to_picture
 from fusion_core.labels import write_labels
 from fusion_core.sources.listing import index_files
+from fusion_training.data.classes import write_classes
 from fusion_training.data.layout import locate
 
 
@@ -30,7 +30,7 @@ def label(
         raise FusionError(f"there are no images in {', '.join(map(str, folders))}")
     teacher, count = Teacher(min_score), 0
     (out / "visible").mkdir(parents=True)
-    write_atomically(out / "classes.txt", "\n".join(CLASSES).encode())
+    write_classes(out, CLASSES)
     with progress() as bar:
         for number, path in bar.track(paths, description="Labelling"):
             rows = teacher(to_picture(read_image(path), "visible"))

@@ -26,8 +26,7 @@ def train(
     task = runs.load_task(recipe, parse_assignments(assignments), data)
     is_main = os.environ.get("RANK", "0") == "0"
     is_checked = check and is_main and hasattr(task.recipe, "sensors")
-    labelled = [source for source in task.recipe.sources if not (source.held_out or getattr(source, "backdrop", False))]
-    for source in labelled if is_checked else ():
+    for source in (source for source in task.recipe.sources if is_checked and source.is_checkable):
         report_check(locate(source.path), task.recipe.sensors, getattr(task.recipe, "labels", None))
     steps, bar = task.recipe.schedule.steps, progress()
     bar.disable = not is_main

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fusion_core.errors import FusionError
+from fusion_core.files import write_atomically
 from fusion_core.settings import read_yaml
 from fusion_core.sources.listing import find_subfolder, visible_entries
 
@@ -35,6 +36,10 @@ def read_classes(root: Path) -> list[str] | None:
         if [class_index(name, lists[longest]) for name in names] != list(range(len(names))):
             raise FusionError(f"{path} must name each class once, in the same order as {longest}")
     return lists[longest]
+
+
+def write_classes(root: Path, names: Sequence[str]) -> None:
+    write_atomically(root / "classes.txt", "\n".join(names).encode())
 
 
 def _read(path: Path) -> list[str]:

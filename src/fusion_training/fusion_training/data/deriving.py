@@ -9,7 +9,7 @@ import numpy as np
 from fusion_core.images.codecs import write_image
 from fusion_core.images.types import Image
 from fusion_core.sources.listing import find_subfolder
-from fusion_training.data.classes import SPLITS, find_splits, read_classes
+from fusion_training.data.classes import SPLITS, find_splits, read_classes, write_classes
 from fusion_training.data.layout import list_examples
 
 Derive = Callable[[np.random.Generator, Image], dict[str, Image]]
@@ -26,4 +26,4 @@ def derive_set(root: Path, sensor: str, out: Path, derive: Derive, seed: int) ->
         if labels := find_subfolder(split, "labels"):
             shutil.copytree(labels, out / name / "labels", copy_function=shutil.copyfile)
     if classes := read_classes(root):
-        (out / "classes.txt").write_text("\n".join(classes), "utf-8")
+        write_classes(out, classes)

@@ -12,6 +12,7 @@ from defusedxml import ElementTree
 
 from fusion_core.errors import FusionError
 from fusion_core.files import write_atomically
+from fusion_training.data.classes import write_classes
 
 GITHUB = "https://github.com"
 _CLASSES = ("person", "bicycle", "car")
@@ -139,7 +140,7 @@ def download_set(name: str, root: Path, server: str = GITHUB) -> int:
                             partial / split / part.folder / member.name, part.convert(archive.read(str(member)))
                         )
                         count += 1
-        write_atomically(partial / "classes.txt", "\n".join(_CLASSES).encode())
+        write_classes(partial, _CLASSES)
         partial.rename(root / name)
     return count
 

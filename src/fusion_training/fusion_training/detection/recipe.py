@@ -19,6 +19,10 @@ class LabelledSource(Source):
     backdrop: bool = False
     """Unlabelled `visible` pictures that hold none of the classes. The first source's objects are pasted on them."""
 
+    @property
+    def is_checkable(self) -> bool:
+        return super().is_checkable and not self.backdrop
+
 
 class Augmentation(Settings):
     """The chance of each effect for one crop."""
